@@ -1,0 +1,5 @@
+sources = files(
+    'address.c', 'arena.c', 'error.c', 'format.c', 'histogram.c', 'random.c', 'series.c',
+    'text.c', 'units.c',
+)
+uses = []

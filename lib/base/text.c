@@ -1,0 +1,113 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LONGEST_WORD 48
+
+static void drop_cut_character(char *buffer, size_t length)
+{
+    while (length > 0 && ((unsigned char)buffer[length - 1] & 0xc0) == 0x80)
+        length--;
+    if (length > 0 && (unsigned char)buffer[length - 1] >= 0xc0)
+        buffer[length - 1] = '\0';
+}
+
+void text_append_va(char *buffer, size_t size, const char *format, va_list arguments)
+{
+    size_t used = strlen(buffer);
+    int wanted = vsnprintf(buffer + used, size - used, format, arguments);
+    if (wanted >= 0 && (size_t)wanted >= size - used)
+        drop_cut_character(buffer, size - 1);
+}
+
+void text_append(char *buffer, size_t size, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_append_va(buffer, size, format, arguments);
+    va_end(arguments);
+}
+
+void text_copy(char *buffer, size_t size, const char *text)
+{
+    buffer[0] = '\0';
+    text_append(buffer, size, "%s", text);
+}
+
+void text_append_item(char *buffer, size_t size, const char *item)
+{
+    text_append(buffer, size, "%s%s", buffer[0] ? ", " : "", item);
+}
+
+size_t text_control_bytes(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] <= 0x9f)
+        return 2;
+    return bytes[0] != 0 && (bytes[0] < 0x20 || bytes[0] == 0x7f);
+}
+
+static const char *skip_punctuation(const char *text)
+{
+    return text + strspn(text, "-_ ()");
+}
+
+bool text_same_word(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a = skip_punctuation(a);
+        b = skip_punctuation(b);
+        if (tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return false;
+        if (*a == '\0')
+            return true;
+    }
+}
+
+static bool same_letter(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Insertions, deletions, substitutions and swaps of neighbours each count as one edit. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    uint8_t edits[LONGEST_WORD + 1][LONGEST_WORD + 1];
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            if (i == 0 || j == 0) {
+                edits[i][j] = (uint8_t)(i + j);
+                continue;
+            }
+            int64_t best = min_i64(edits[i - 1][j], edits[i][j - 1]) + 1;
+            best = min_i64(best, edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                best = min_i64(best, edits[i - 2][j - 2] + 1);
+            edits[i][j] = (uint8_t)best;
+        }
+    }
+    return edits[a_length][b_length];
+}
+
+void suggestion_consider(struct suggestion *suggestion, const char *candidate)
+{
+    const char *typed = suggestion->typed;
+    size_t typed_length = strlen(typed);
+    size_t length = strlen(candidate);
+    if (typed_length > LONGEST_WORD || length > LONGEST_WORD)
+        return;
+
+    size_t distance = edit_distance(typed, typed_length, candidate, length);
+    bool one_holds_the_other = (length >= 3 && strcasestr(typed, candidate)) ||
+                               (typed_length >= 3 && strcasestr(candidate, typed));
+    if (distance > (size_t)max_i64((int64_t)length, (int64_t)typed_length) / 2 &&
+        !one_holds_the_other)
+        return;
+    if (!suggestion->best || distance < suggestion->distance) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}

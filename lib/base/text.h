@@ -1,0 +1,30 @@
+/* Bounded strings, and the matching of words as people type them. */
+#pragma once
+
+#include "base/common.h"
+
+#include <stdarg.h>
+
+/* These cut text that does not fit, and never in the middle of a UTF-8 character. */
+void text_copy(char *buffer, size_t size, const char *text);
+void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
+void text_append_va(char *buffer, size_t size, const char *format, va_list arguments)
+    PRINTF_LIKE(3, 0);
+
+/* Appends an item to a list whose items are set apart by commas. */
+void text_append_item(char *buffer, size_t size, const char *item);
+
+/* The length in bytes of the control character at the start of `text`, or 0. */
+size_t text_control_bytes(const char *text);
+
+/* Whether two words differ only in case and punctuation: `Not-ECT`, `not_ect`, `ECT(0)`. */
+bool text_same_word(const char *a, const char *b);
+
+/* Finds the candidate that a mistyped word most likely means. Start with {.typed = word}. */
+struct suggestion {
+    const char *typed;
+    const char *best; /* NULL while nothing is near enough */
+    size_t distance;
+};
+
+void suggestion_consider(struct suggestion *suggestion, const char *candidate);

@@ -1,0 +1,34 @@
+/* RoCE's invariant CRC: computed in full, or patched for the few bytes that changed. */
+#pragma once
+
+#include "wire/parse.h"
+
+enum icrc_state { ICRC_OK, ICRC_BAD, ICRC_UNCHECKED };
+
+/* Of a RoCE frame that is held at least up to its ICRC. It is stored least significant first. */
+uint32_t icrc_compute(const struct frame *frame);
+
+/* A frame that is cut short cannot be checked. */
+enum icrc_state icrc_check(const struct frame *frame);
+
+/*
+ * A CRC is linear: XORing a value into one byte XORs a term into the CRC, which depends only on
+ * that value and on how many covered bytes follow. A table holds the term for each value.
+ */
+typedef uint32_t icrc_table[256];
+
+/*
+ * Adds to `tables[i]` the terms of the i-th least significant byte of a big-endian field. Tables
+ * start as zeros. Adding two fields to the same tables serves a value that is written to both.
+ */
+void icrc_tables_add_field(icrc_table *tables, uint32_t field_at, uint32_t field_bytes,
+                           uint32_t icrc_at);
+
+static inline uint32_t icrc_term(const icrc_table *tables, unsigned field_bytes, uint64_t value)
+{
+    uint32_t term = 0;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < field_bytes; i++)
+        term ^= tables[i][value >> 8 * i & 0xff];
+    return term;
+}

@@ -1,0 +1,52 @@
+/* What each InfiniBand transport opcode carries after the Base Transport Header. */
+#pragma once
+
+#include "base/common.h"
+
+/* The reliable-connection opcodes. Other transports add their base to these. */
+enum opcode {
+    OPCODE_SEND_FIRST = 0x00,
+    OPCODE_SEND_MIDDLE = 0x01,
+    OPCODE_SEND_LAST = 0x02,
+    OPCODE_SEND_LAST_IMMEDIATE = 0x03,
+    OPCODE_SEND_ONLY = 0x04,
+    OPCODE_SEND_ONLY_IMMEDIATE = 0x05,
+    OPCODE_WRITE_FIRST = 0x06,
+    OPCODE_WRITE_MIDDLE = 0x07,
+    OPCODE_WRITE_LAST = 0x08,
+    OPCODE_WRITE_LAST_IMMEDIATE = 0x09,
+    OPCODE_WRITE_ONLY = 0x0a,
+    OPCODE_WRITE_ONLY_IMMEDIATE = 0x0b,
+    OPCODE_READ_REQUEST = 0x0c,
+    OPCODE_READ_RESPONSE_FIRST = 0x0d,
+    OPCODE_READ_RESPONSE_MIDDLE = 0x0e,
+    OPCODE_READ_RESPONSE_LAST = 0x0f,
+    OPCODE_READ_RESPONSE_ONLY = 0x10,
+    OPCODE_ACKNOWLEDGE = 0x11,
+    OPCODE_ATOMIC_ACKNOWLEDGE = 0x12,
+    OPCODE_COMPARE_SWAP = 0x13,
+    OPCODE_FETCH_ADD = 0x14,
+    OPCODE_RESYNC = 0x15, /* reliable datagram only */
+    OPCODE_SEND_LAST_INVALIDATE = 0x16,
+    OPCODE_SEND_ONLY_INVALIDATE = 0x17,
+    OPCODE_FLUSH = 0x1c,
+    OPCODE_ATOMIC_WRITE = 0x1d,
+    OPCODE_CNP = 0x81,
+};
+
+struct opcode_layout {
+    bool known;
+    bool has_payload;
+    bool is_response;
+    uint8_t extension_bytes;
+    int8_t reth_at, aeth_at; /* from the end of the BTH; -1 where there is none */
+};
+
+/* An opcode that no transport defines has no extensions, and `known` is false. */
+struct opcode_layout opcode_layout(uint8_t opcode);
+
+/* A NAK other than receiver-not-ready. */
+static inline bool aeth_is_nak(uint8_t syndrome)
+{
+    return (syndrome & 0x60) == 0x60;
+}

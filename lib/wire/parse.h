@@ -1,0 +1,53 @@
+/* The one frame parser. It reads nothing past the bytes that it is given. */
+#pragma once
+
+#include "wire/opcode.h"
+#include "wire/pause.h"
+#include "wire/protocol.h"
+
+enum frame_kind {
+    FRAME_OTHER,
+    FRAME_MALFORMED, /* its own lengths contradict each other, or its headers are cut off */
+    FRAME_UDP,
+    FRAME_ROCE_V2,
+    FRAME_ROCE_V1,
+    FRAME_PAUSE,
+};
+
+/* Members named `_at` are offsets from the start of the frame. */
+struct frame {
+    enum frame_kind kind;
+    const uint8_t *data;
+    uint32_t held_bytes;
+
+    /* IP, or RoCEv1's route header, which counts as version 6. Otherwise the version is 0. */
+    uint8_t ip_version, tos;
+    uint32_t ip_at;
+
+    /* UDP and RoCE. The payload may reach past `held_bytes`. */
+    uint32_t payload_at, payload_bytes;
+
+    /* RoCE. */
+    uint8_t opcode;
+    struct opcode_layout layout;
+    uint32_t bth_at, icrc_at, qpn, psn;
+
+    struct pause pause;
+};
+
+/*
+ * `held_bytes` of a frame of `length` bytes are at `data`. UDP to `roce_port` is read as RoCEv2.
+ * Members that the frame's kind does not have are left as they were.
+ */
+void frame_parse(struct frame *frame, const uint8_t *data, uint32_t held_bytes, uint32_t length,
+                 uint16_t roce_port);
+
+/* The source address, which the destination address follows. */
+static inline const uint8_t *frame_ip_source(const struct frame *frame)
+{
+    return frame->data + frame->ip_at + (frame->ip_version == 6 ? IPV6_SOURCE_AT : IPV4_SOURCE_AT);
+}
+
+/* A RoCE frame's RETH or AETH, or NULL if it has none or the header was cut off. */
+const uint8_t *frame_reth(const struct frame *frame);
+const uint8_t *frame_aeth(const struct frame *frame);

@@ -1,0 +1,56 @@
+/* The marks by which NICs and switches classify a frame, and the maps that they apply to them. */
+#pragma once
+
+#include "wire/bytes.h"
+#include "wire/protocol.h"
+
+struct frame_marks {
+    uint32_t content_at; /* after the Ethernet header and its tags; 0 if those are cut off */
+    uint16_t ethertype;
+    uint8_t ip_version; /* 0 unless a whole IP or RoCEv1 route header is there */
+    uint8_t tos;        /* 0 without one */
+    uint8_t pcp;        /* of the outer tag; 0 when untagged */
+};
+
+static inline struct frame_marks frame_marks_read(const uint8_t *data, uint32_t held_bytes)
+{
+    struct frame_marks marks = {0};
+    uint32_t at = ETHERNET_TYPE_AT;
+    for (;; at += VLAN_TAG_BYTES) {
+        if (at + 2 > held_bytes)
+            return (struct frame_marks){0};
+        marks.ethertype = load_be16(data + at);
+        if (marks.ethertype != ETHERTYPE_8021Q && marks.ethertype != ETHERTYPE_8021AD)
+            break;
+    }
+    if (at > ETHERNET_TYPE_AT)
+        marks.pcp = data[ETHERNET_HEADER_BYTES] >> 5;
+    marks.content_at = at + 2;
+
+    const uint8_t *ip = data + marks.content_at;
+    uint32_t rest_bytes = held_bytes - marks.content_at;
+    if (marks.ethertype == ETHERTYPE_IPV4 && rest_bytes >= IPV4_HEADER_BYTES) {
+        marks.ip_version = 4;
+        marks.tos = ip[1];
+    } else if ((marks.ethertype == ETHERTYPE_IPV6 || marks.ethertype == ETHERTYPE_ROCE_V1) &&
+               rest_bytes >= IPV6_HEADER_BYTES) {
+        marks.ip_version = 6;
+        marks.tos = (uint8_t)(load_be16(ip) >> 4);
+    }
+    return marks;
+}
+
+/* Rewrites the DSCP and ECN of a frame whose marks have an IP version. */
+void frame_set_tos(uint8_t *data, const struct frame_marks *marks, uint8_t tos);
+
+/* How a NIC gives frames a priority, and on which priorities it obeys PFC. */
+struct nic_qos {
+    bool trusts_pcp;
+    uint8_t pfc_priorities;
+    uint8_t priority_of_dscp[DSCP_COUNT];
+};
+
+static inline unsigned nic_qos_priority(const struct nic_qos *qos, unsigned tos, unsigned pcp)
+{
+    return qos->trusts_pcp ? pcp : qos->priority_of_dscp[tos_dscp(tos)];
+}

@@ -1,0 +1,23 @@
+project(
+    'rocebench',
+    'c',
+    version: '0.1.0',
+    license: 'BSD-3-Clause',
+    meson_version: '>= 0.61',
+    default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true', 'b_staticpic=false'],
+)
+
+add_project_arguments(
+    '-D_GNU_SOURCE',
+    '-DROCEBENCH_VERSION="@0@"'.format(meson.project_version()),
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    '-Wvla',
+    language: 'c',
+)
+
+subdir('traffic-profiles')
+subdir('lib')
+subdir('app')
+subdir('tests/unit')

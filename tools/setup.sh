@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Set-up shared by the scripts in tools/ and .ci/. Source it from the project's root.
+
+BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config python3 libdpdk-dev libpcap-dev
+    libnuma-dev libyaml-dev libjansson-dev libisal-dev zlib1g-dev)
+# shellcheck disable=SC2034 # used by the scripts that source this file
+TEST_PACKAGES=(libcmocka-dev python3-pytest python3-scapy tshark iproute2 nftables)
+
+# Installs those of the named packages that are missing. Only then does it need root.
+install_packages() {
+    local package missing=() as_root=()
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu. Install the equivalents of: $*" >&2
+        return 0
+    fi
+    for package in "$@"; do
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null |
+            grep -qx installed || missing+=("$package")
+    done
+    [ ${#missing[@]} -eq 0 ] && return 0
+
+    if [ "$(id -u)" -ne 0 ]; then
+        if ! command -v sudo >/dev/null; then
+            echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+            return 2
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1 </dev/null) && return 0
+    printf '%s\n' "$output" >&2
+    return 2
+}
+
+# build DIRECTORY [MESON-OPTION...]: configures the directory if it is new, and compiles.
+build() {
+    local directory=$1
+    shift
+    echo "Building in $directory" >&2
+    [ -f "$directory/build.ninja" ] || quietly meson setup "$directory" "$@"
+    quietly ninja -C "$directory"
+}
+
+build_program() {
+    install_packages "${BUILD_PACKAGES[@]}" "$@"
+    build build
+}
