@@ -1,0 +1,11 @@
+shipped_table = custom_target(
+    'shipped_files',
+    input: shipped_files,
+    output: 'shipped_files.c',
+    command: [find_program('/usr/bin/python3', 'python3'), files('embed_files.py'), '@OUTPUT@', '@INPUT@'],
+)
+sources = [shipped_table] + files(
+    'document.c', 'expect.c', 'policy.c', 'profile.c', 'schema.c', 'source.c', 'testbed.c',
+    'values.c',
+)
+uses = [libs['base'], dependency('yaml-0.1')]

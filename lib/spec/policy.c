@@ -1,0 +1,187 @@
+#include "spec/policy.h"
+
+#include <string.h>
+
+#define MOST_CLASSES 64
+#define LARGEST_BUFFER_BYTES (4 * GIB)
+
+static const char *const TRUST_MODES[] = {"dscp", "pcp|cos|802.1p", NULL};
+static const char *const WATCHDOG_ACTIONS[] = {"drop", "forward", NULL};
+
+#define AT(member) offsetof(struct ecn_curve, member)
+static const struct field ECN_FIELDS[] = {
+    {"kmin", AT(kmin_bytes), &SIZE_VALUE, .highest = LARGEST_BUFFER_BYTES},
+    {"kmax", AT(kmax_bytes), &SIZE_VALUE, .highest = LARGEST_BUFFER_BYTES},
+    {"pmax", AT(pmax_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
+};
+#undef AT
+
+#define AT(member) offsetof(struct pfc_thresholds, member)
+static const struct field PFC_FIELDS[] = {
+    {"xoff", AT(xoff_bytes), &SIZE_VALUE, .highest = LARGEST_BUFFER_BYTES},
+    {"xon", AT(xon_bytes), &SIZE_VALUE, .highest = LARGEST_BUFFER_BYTES},
+    {"buffer", AT(buffer_bytes), &SIZE_VALUE, .highest = LARGEST_BUFFER_BYTES},
+};
+#undef AT
+
+#define AT(member) offsetof(struct watchdog, member)
+static const struct field WATCHDOG_FIELDS[] = {
+    {"detect", AT(detect_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = 60 * NS_PER_S},
+    {"restore", AT(restore_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = 60 * NS_PER_S},
+    {"action", AT(action), &CHOICE_VALUE, .choices = WATCHDOG_ACTIONS},
+};
+#undef AT
+
+#define AT(member) offsetof(struct switch_model, member)
+static const struct field MODEL_FIELDS[] = {
+    {"cell", AT(cell_bytes), &SIZE_VALUE, .lowest = 1, .highest = 4 * KIB},
+    {"cable", AT(cable_mm), &LENGTH_VALUE, .highest = LONGEST_CABLE_MM},
+    {"latency", AT(latency_ns), &TIME_VALUE, .highest = NS_PER_MS},
+    {"queue_limit", AT(queue_limit_bytes), &SIZE_VALUE, .lowest = 16 * KIB,
+     .highest = LARGEST_BUFFER_BYTES},
+};
+#undef AT
+
+static const struct schema ECN_SCHEMA = {SCHEMA("ecn", struct ecn_curve, ECN_FIELDS), false};
+static const struct schema PFC_SCHEMA = {SCHEMA("pfc", struct pfc_thresholds, PFC_FIELDS), false};
+static const struct schema WATCHDOG_SCHEMA = {
+    SCHEMA("a watchdog", struct watchdog, WATCHDOG_FIELDS), false};
+static const struct schema MODEL_SCHEMA = {SCHEMA("a model", struct switch_model, MODEL_FIELDS),
+                                           false};
+
+#define AT(member) offsetof(struct traffic_class, member)
+static const struct field CLASS_FIELDS[] = {
+    {"name", AT(name), &NAME_VALUE, .required = true},
+    {"dscp", AT(dscp), &DSCP_RANGE_VALUE, .most_items = 256},
+    {"pcp", AT(pcp), &PCP_RANGE_VALUE, .most_items = 256},
+    {"priority", AT(priority), &COUNT_VALUE, .highest = PRIORITY_COUNT - 1, .required = true},
+    {"queue", AT(queue), &COUNT_VALUE, .highest = EGRESS_QUEUE_COUNT - 1},
+    {"lossless", AT(lossless), .type = &FLAG_VALUE},
+    {"strict", AT(strict), .type = &FLAG_VALUE},
+    {"weight", AT(weight), &WEIGHT_VALUE, .highest = MEGA},
+    {"ecn", AT(ecn), .record = &ECN_SCHEMA},
+    {"pfc", AT(pfc), .record = &PFC_SCHEMA},
+    {"rewrite_dscp", AT(rewrite_dscp), &DSCP_VALUE, .highest = DSCP_COUNT - 1},
+};
+#undef AT
+
+static const struct schema CLASS_SCHEMA = {SCHEMA("a class", struct traffic_class, CLASS_FIELDS),
+                                           false};
+
+#define AT(member) offsetof(struct policy, member)
+static const struct field POLICY_FIELDS[] = {
+    {"version", AT(version), &VERSION_VALUE, .fallback = "1"},
+    {"name", AT(name), .type = &NAME_VALUE},
+    {"description", AT(description), .type = &TEXT_VALUE},
+    {"speed", AT(speed_bps), &SPEED_VALUE, .lowest = SLOWEST_LINK_BPS, .highest = FASTEST_LINK_BPS},
+    {"mtu", AT(mtu_bytes), &SIZE_VALUE, .lowest = 68, .highest = 16 * KIB},
+    {"trust", AT(trust), &CHOICE_VALUE, .choices = TRUST_MODES, .fallback = "dscp"},
+    {"classes", AT(classes), .record = &CLASS_SCHEMA, .most_items = MOST_CLASSES, .required = true},
+    {"watchdog", AT(watchdog), .record = &WATCHDOG_SCHEMA},
+    {"model", AT(model), .record = &MODEL_SCHEMA},
+};
+#undef AT
+
+const struct schema POLICY_SCHEMA = {SCHEMA("a policy", struct policy, POLICY_FIELDS), false};
+
+static bool check_order(const struct origin *origin, const char *low_key, int64_t low_bytes,
+                        const char *high_key, int64_t high_bytes, struct error *error)
+{
+    if (!origin_has(origin, low_key) || !origin_has(origin, high_key) || low_bytes <= high_bytes)
+        return true;
+    return origin_fail(origin, low_key, error, "is above %s on line %zu; allowed: up to %s",
+                       high_key, origin_line(origin, high_key), format_size(high_bytes).text);
+}
+
+static bool check_class(const struct policy *policy, const struct traffic_class *class,
+                        struct error *error)
+{
+    for (const struct traffic_class *earlier = policy->classes.items; earlier < class; earlier++)
+        if (strcmp(earlier->name, class->name) == 0)
+            return origin_fail(&class->origin, "name", error,
+                               "is already the name of the class on line %zu",
+                               earlier->origin.line);
+
+    const char *trusted = policy->trust == TRUST_PCP ? "pcp" : "dscp";
+    if (!origin_has(&class->origin, trusted))
+        return origin_fail(&class->origin, trusted, error,
+                           "is missing, and with `trust: %s` each class needs it", trusted);
+
+    const struct ecn_curve *ecn = &class->ecn;
+    const struct pfc_thresholds *pfc = &class->pfc;
+    return check_order(&ecn->origin, "kmin", ecn->kmin_bytes, "kmax", ecn->kmax_bytes, error) &&
+           check_order(&pfc->origin, "xon", pfc->xon_bytes, "xoff", pfc->xoff_bytes, error) &&
+           check_order(&pfc->origin, "xoff", pfc->xoff_bytes, "buffer", pfc->buffer_bytes, error) &&
+           check_order(&pfc->origin, "xon", pfc->xon_bytes, "buffer", pfc->buffer_bytes, error);
+}
+
+static bool fail_claimed(const struct traffic_class *class, const struct traffic_class *owner,
+                         const char *key, const char *code, struct error *error)
+{
+    return error_set(error, "%s:%zu: %s: %s is already in the class \"%s\" on line %zu; a code "
+                     "point belongs to one class", class->origin.file,
+                     origin_line(&class->origin, key), key, code, owner->name,
+                     origin_line(&owner->origin, key));
+}
+
+static bool map_codes(struct policy *policy, enum policy_trust kind, struct error *error)
+{
+    const char *key = kind == TRUST_PCP ? "pcp" : "dscp";
+    const struct traffic_class **class_of =
+        kind == TRUST_PCP ? policy->class_of_pcp : policy->class_of_dscp;
+    const struct traffic_class *class_of_others = NULL;
+
+    FOR_EACH(class, policy->classes) {
+        const code_ranges *codes = kind == TRUST_PCP ? &class->pcp : &class->dscp;
+        FOR_EACH_BIT(code, code_ranges_mask(codes)) {
+            if (class_of[code])
+                return fail_claimed(class, class_of[code], key, format_count((int64_t)code).text,
+                                    error);
+            class_of[code] = class;
+        }
+        if (code_ranges_have_word(codes) && class_of_others)
+            return fail_claimed(class, class_of_others, key, "other", error);
+        if (code_ranges_have_word(codes))
+            class_of_others = class;
+    }
+    for (size_t code = 0; code < (kind == TRUST_PCP ? PRIORITY_COUNT : DSCP_COUNT); code++)
+        if (!class_of[code])
+            class_of[code] = class_of_others;
+    return true;
+}
+
+static bool complete(struct policy *policy, struct error *error)
+{
+    FOR_EACH(class, policy->classes) {
+        if (!check_class(policy, class, error))
+            return false;
+        if (!origin_has(&class->origin, "queue"))
+            class->queue = class->priority;
+        policy->lossless_priorities |= (uint8_t)(class->lossless << class->priority);
+    }
+    if (!policy->name)
+        policy->name = policy->document.name;
+    return map_codes(policy, TRUST_DSCP, error) && map_codes(policy, TRUST_PCP, error);
+}
+
+bool policy_load(struct policy *policy, struct source source, struct error *error)
+{
+    *policy = (struct policy){0};
+    if (!source_read(source, SOURCE_POLICY, &POLICY_SCHEMA, &policy->document, policy, error))
+        return false;
+    if (complete(policy, error))
+        return true;
+    policy_free(policy);
+    return false;
+}
+
+void policy_free(struct policy *policy)
+{
+    document_free(&policy->document);
+}
+
+const struct traffic_class *policy_classify(const struct policy *policy, unsigned dscp,
+                                            unsigned pcp)
+{
+    return policy->trust == TRUST_PCP ? policy->class_of_pcp[pcp] : policy->class_of_dscp[dscp];
+}

@@ -1,0 +1,81 @@
+/* A policy: what a switch should do. docs/policies.md describes each key. */
+#pragma once
+
+#include "spec/source.h"
+#include "spec/values.h"
+
+#define DEFAULT_POLICY_NAME "ai-fabric-400g"
+#define EGRESS_QUEUE_COUNT 16
+
+enum policy_trust { TRUST_DSCP, TRUST_PCP };
+enum watchdog_action { WATCHDOG_DROP, WATCHDOG_FORWARD };
+
+/* Any key of these records may be left out: ask origin_has(). So may the records themselves. */
+struct ecn_curve {
+    struct origin origin;
+    int64_t kmin_bytes, kmax_bytes, pmax_ppb;
+};
+
+struct pfc_thresholds {
+    struct origin origin;
+    int64_t xoff_bytes, xon_bytes, buffer_bytes;
+};
+
+struct watchdog {
+    struct origin origin;
+    int64_t detect_ns, restore_ns;
+    int action; /* enum watchdog_action */
+};
+
+struct switch_model {
+    struct origin origin;
+    int64_t cell_bytes, cable_mm, latency_ns, queue_limit_bytes;
+};
+
+struct traffic_class {
+    struct origin origin;
+    const char *name;
+    code_ranges dscp, pcp;
+    int64_t priority, queue, weight, rewrite_dscp;
+    bool lossless, strict;
+    struct ecn_curve ecn;
+    struct pfc_thresholds pfc;
+};
+
+struct policy {
+    struct origin origin;
+    int64_t version;
+    const char *name, *description;
+    int64_t speed_bps, mtu_bytes; /* 0 when left out */
+    int trust;                    /* enum policy_trust */
+    LIST_OF(struct traffic_class) classes;
+    struct watchdog watchdog;
+    struct switch_model model;
+
+    /* NULL for a code point that no class takes. */
+    const struct traffic_class *class_of_dscp[DSCP_COUNT];
+    const struct traffic_class *class_of_pcp[PRIORITY_COUNT];
+    uint8_t lossless_priorities;
+    struct document document;
+};
+
+extern const struct schema POLICY_SCHEMA;
+
+/* On failure there is nothing to free. */
+bool policy_load(struct policy *policy, struct source source, struct error *error);
+void policy_free(struct policy *policy);
+
+/* The class of a frame with these marks, or NULL. An untagged frame has PCP 0. */
+const struct traffic_class *policy_classify(const struct policy *policy, unsigned dscp,
+                                            unsigned pcp);
+
+/* The RED marking probability at a queue depth, in parts per billion. */
+static inline int64_t ecn_probability_ppb(int64_t kmin_bytes, int64_t kmax_bytes, int64_t pmax_ppb,
+                                          int64_t depth_bytes)
+{
+    if (depth_bytes <= kmin_bytes)
+        return 0;
+    if (depth_bytes > kmax_bytes)
+        return PPB_WHOLE;
+    return pmax_ppb * (depth_bytes - kmin_bytes) / (kmax_bytes - kmin_bytes);
+}

@@ -1,0 +1,115 @@
+#include "spec/source.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct source source_shipped(enum source_kind kind, const char *name)
+{
+    char stem[NAME_BYTES];
+    text_copy(stem, sizeof(stem), name);
+    char *extension = strrchr(stem, '.');
+    if (extension && strcmp(extension, ".yaml") == 0)
+        *extension = '\0';
+    for (const struct shipped_file *file = SHIPPED_FILES; file->name; file++)
+        if (file->kind == kind && text_same_word(file->name, stem))
+            return (struct source){file->name, file->text};
+    return (struct source){name, NULL};
+}
+
+static bool fail_not_found(const char *name, enum source_kind kind, struct error *error)
+{
+    static const char *const plurals[] = {"profiles", "policies", "testbeds"};
+    struct suggestion suggestion = {.typed = name};
+    char names[512] = "";
+    for (const struct shipped_file *file = SHIPPED_FILES; file->name; file++) {
+        if (file->kind == kind) {
+            suggestion_consider(&suggestion, file->name);
+            text_append_item(names, sizeof(names), file->name);
+        }
+    }
+    error_set(error, "%s: no such file", name);
+    if (suggestion.best && !strchr(name, '/'))
+        error_append(error, "; did you mean \"%s\"?", suggestion.best);
+    return error_append(error, " (the shipped %s are %s)", plurals[kind], names);
+}
+
+/* Returns 0 or an errno. It reads one byte past the limit, so that the caller can tell. */
+static int read_file(const char *path, char *text, size_t *length)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return errno;
+    *length = fread(text, 1, DOCUMENT_MOST_BYTES + 1, file);
+    int failure = ferror(file) ? errno : 0;
+    fclose(file);
+    return failure;
+}
+
+static bool fetch_text(struct source source, enum source_kind kind, char *text, size_t *length,
+                       struct error *error)
+{
+    int failure = source.text ? 0 : read_file(source.name, text, length);
+    if (failure == ENOENT || failure == EISDIR)
+        source.text = source_shipped(kind, source.name).text;
+    if (source.text) {
+        *length = strnlen(source.text, DOCUMENT_MOST_BYTES + 1);
+        memcpy(text, source.text, *length);
+    } else if (failure == ENOENT) {
+        return fail_not_found(source.name, kind, error);
+    } else if (failure) {
+        return error_set(error, "%s: %s", source.name, strerror(failure));
+    }
+    return *length <= DOCUMENT_MOST_BYTES ||
+           error_set(error, "%s is larger than the limit of %s", source.name,
+                     format_size(DOCUMENT_MOST_BYTES).text);
+}
+
+/* A line without a colon is a title, unless it is a key that has lost its colon. */
+static bool is_title(const char *line, const struct schema *schema)
+{
+    char first_word[32] = "";
+    text_append(first_word, sizeof(first_word), "%.*s", (int)strcspn(line, " =\t\r\n"), line);
+    return line[strcspn(line, ":\r\n")] != ':' && !strchr("-{[", line[0]) &&
+           !schema_find(schema, first_word);
+}
+
+/* Turns a title above the content, and the fences of a pasted code block, into comments. */
+static void comment_out_titles(char *text, const struct schema *schema)
+{
+    if (!strchr(text, ':'))
+        return;
+    bool above_content = true;
+    char *line = text + (strncmp(text, "\ufeff", 3) == 0 ? 3 : 0);
+    for (; *(line += strspn(line, " \t\r\n")); line += strcspn(line, "\r\n")) {
+        bool is_rule = strspn(line, "-") >= 3 && strchr("\r\n", line[strspn(line, "-")]);
+        if (above_content && *line != '#' && !is_rule && !is_title(line, schema))
+            above_content = false;
+        if (above_content || strncmp(line, "```", 3) == 0)
+            memset(line, '#', strcspn(line, "\r\n"));
+    }
+}
+
+bool source_read(struct source source, enum source_kind kind, const struct schema *schema,
+                 struct document *document, void *record, struct error *error)
+{
+    char *text = calloc(DOCUMENT_MOST_BYTES + 2, 1);
+    if (!text)
+        return error_no_memory(error);
+    size_t length = 0;
+    bool parsed = fetch_text(source, kind, text, &length, error);
+    if (parsed) {
+        comment_out_titles(text, schema);
+        parsed = document_parse(document, source.name, text, length, error);
+    }
+    free(text);
+    if (!parsed)
+        return false;
+    if (schema_read(schema, document, record, error))
+        return true;
+    document_free(document);
+    return false;
+}

@@ -1,0 +1,97 @@
+#include "spec/testbed.h"
+
+#include <string.h>
+
+#define AT(member) offsetof(struct testbed_port, member)
+static const struct field PORT_FIELDS[] = {
+    {"name", AT(name), &NAME_VALUE, .required = true},
+    {"device", AT(device), &TEXT_VALUE, .required = true},
+    {"address", AT(address), &IP_VALUE, .most_items = 2},
+    {"gateway", AT(gateway), &IP_VALUE, .most_items = 2},
+    {"mac", AT(mac), .type = &MAC_VALUE},
+    {"gateway_mac", AT(gateway_mac), .type = &MAC_VALUE},
+    {"vlan", AT(vlan), &COUNT_VALUE, .highest = 4094},
+    {"speed", AT(speed_bps), &SPEED_VALUE, .lowest = SLOWEST_LINK_BPS, .highest = FASTEST_LINK_BPS},
+    {"cable", AT(cable_mm), &LENGTH_VALUE, .highest = LONGEST_CABLE_MM},
+    {"lcores", AT(lcores), &CPU_RANGE_VALUE, .most_items = 256},
+};
+#undef AT
+
+static const struct schema PORT_SCHEMA = {SCHEMA("a port", struct testbed_port, PORT_FIELDS),
+                                          false};
+
+#define AT(member) offsetof(struct testbed, member)
+static const struct field TESTBED_FIELDS[] = {
+    {"version", AT(version), &VERSION_VALUE, .fallback = "1"},
+    {"name", AT(name), .type = &NAME_VALUE},
+    {"description", AT(description), .type = &TEXT_VALUE},
+    {"isolated", AT(isolated), .type = &FLAG_VALUE},
+    {"ports", AT(ports), .record = &PORT_SCHEMA, .most_items = MOST_PORTS, .required = true},
+};
+#undef AT
+
+static const struct schema TESTBED_SCHEMA = {SCHEMA("a testbed", struct testbed, TESTBED_FIELDS),
+                                             false};
+
+static bool check_versions(const struct testbed_port *port, const char *key,
+                           const ip_addresses *addresses, struct error *error)
+{
+    if (addresses->count < 2 || addresses->items[0].version != addresses->items[1].version)
+        return true;
+    return origin_fail(&port->origin, key, error,
+                       "has two addresses of one version; allowed: one IPv4 and one IPv6");
+}
+
+static bool check_port(const struct testbed *testbed, const struct testbed_port *port,
+                       struct error *error)
+{
+    for (const struct testbed_port *earlier = testbed->ports.items; earlier < port; earlier++) {
+        const char *key = strcmp(earlier->name, port->name) == 0       ? "name"
+                          : strcmp(earlier->device, port->device) == 0 ? "device"
+                                                                       : NULL;
+        if (key)
+            return origin_fail(&port->origin, key, error, "is already used by the port on line %zu",
+                               earlier->origin.line);
+    }
+    FOR_EACH(gateway, port->gateway)
+        if (!ip_addresses_find(&port->address, gateway->version))
+            return origin_fail(&port->origin, "gateway", error,
+                               "needs the port to have an IPv%u `address`", gateway->version);
+    return check_versions(port, "address", &port->address, error) &&
+           check_versions(port, "gateway", &port->gateway, error);
+}
+
+bool testbed_load(struct testbed *testbed, struct source source, struct error *error)
+{
+    *testbed = (struct testbed){0};
+    if (!source_read(source, SOURCE_TESTBED, &TESTBED_SCHEMA, &testbed->document, testbed, error))
+        return false;
+    FOR_EACH(port, testbed->ports) {
+        if (!check_port(testbed, port, error)) {
+            testbed_free(testbed);
+            return false;
+        }
+    }
+    return true;
+}
+
+void testbed_free(struct testbed *testbed)
+{
+    document_free(&testbed->document);
+}
+
+const struct testbed_port *testbed_find(const struct testbed *testbed, const char *name)
+{
+    FOR_EACH(port, testbed->ports)
+        if (strcmp(port->name, name) == 0)
+            return port;
+    return NULL;
+}
+
+const struct ip_address *ip_addresses_find(const ip_addresses *addresses, unsigned version)
+{
+    FOR_EACH(address, *addresses)
+        if (address->version == version)
+            return address;
+    return NULL;
+}

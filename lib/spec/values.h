@@ -1,0 +1,42 @@
+/* The types that a schema's fields can have, and what each one stores. */
+#pragma once
+
+#include "base/address.h"
+#include "base/units.h"
+#include "spec/schema.h"
+
+#define LONGEST_TIME_NS (NS_PER_S * 3600 * 24 * 30)
+#define SLOWEST_LINK_BPS (10 * MEGA)
+#define FASTEST_LINK_BPS (1600 * GIGA)
+#define LONGEST_CABLE_MM (100 * MEGA)
+#define MOST_PORTS 64
+
+/* int64_t, held to the field's range. */
+extern const struct value_type COUNT_VALUE, FRAMES_VALUE, WEIGHT_VALUE, SIZE_VALUE, TIME_VALUE, LENGTH_VALUE,
+    PERCENT_VALUE, SPEED_VALUE, DSCP_VALUE;
+
+extern const struct value_type VERSION_VALUE; /* int64_t */
+extern const struct value_type CHOICE_VALUE;  /* int: the index in the field's choices */
+extern const struct value_type FLAG_VALUE;    /* bool */
+extern const struct value_type TEXT_VALUE;    /* const char * */
+extern const struct value_type NAME_VALUE;    /* const char *, shorter than NAME_BYTES */
+extern const struct value_type RATE_VALUE;    /* struct rate */
+extern const struct value_type MAC_VALUE;     /* struct mac_address */
+extern const struct value_type IP_VALUE;      /* struct ip_address */
+
+/* `26` or `24-31`, or a word that stands for something other than numbers. */
+struct code_range {
+    int64_t first, last;
+    bool is_word;
+};
+
+typedef LIST_OF(struct code_range) code_ranges;
+
+extern const struct value_type DSCP_RANGE_VALUE;     /* the word is `other` */
+extern const struct value_type PCP_RANGE_VALUE;      /* the word is `other` */
+extern const struct value_type PRIORITY_RANGE_VALUE; /* the word is `global` */
+extern const struct value_type CPU_RANGE_VALUE;      /* no word */
+
+/* For ranges below 64. */
+uint64_t code_ranges_mask(const code_ranges *ranges);
+bool code_ranges_have_word(const code_ranges *ranges);

@@ -1,0 +1,11 @@
+# In the order in which `rocebench run` lists them.
+shipped_files = files(
+    'line-rate.yaml',
+    'incast.yaml',
+    'microburst.yaml',
+    'pause-storm.yaml',
+    'cnp-flood.yaml',
+    'mixed-classes.yaml',
+    'policies/ai-fabric-400g.yaml',
+    'testbeds/null-ports.yaml',
+)
