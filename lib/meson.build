@@ -2,6 +2,9 @@
 folders = [
     'base',
     'wire', 'spec',
+    'result',
+    'port', 'trial', 'capture',
+    'traffic',
 ]
 
 lib_root = include_directories('.')

@@ -1,0 +1,37 @@
+/* A capture file format, as the capture needs it. */
+#pragma once
+
+#include "base/common.h"
+
+#include <stdio.h>
+
+struct capture_interface {
+    const char *name, *description;
+    int64_t speed_bps;
+};
+
+struct captured_frame {
+    int64_t time_ns;
+    uint32_t held_bytes, length;
+    uint8_t data[];
+};
+
+struct interface_totals {
+    int64_t written, missed;
+    int64_t start_ns, end_ns;
+};
+
+/* Times are nanoseconds since 1970. A write that fails shows in the stream's error flag. */
+struct capture_writer {
+    /* Returns the writer's state, or NULL with errno set. */
+    void *(*begin)(FILE *file, const struct capture_interface *interfaces, size_t count,
+                   uint32_t snap_bytes);
+    void (*write)(void *state, size_t interface, int64_t time_ns,
+                  const struct captured_frame *frame);
+    void (*write_totals)(void *state, size_t interface, const struct interface_totals *totals);
+
+    /* Closes the file. */
+    void (*end)(void *state);
+};
+
+extern const struct capture_writer PCAPNG_WRITER, CLASSIC_PCAP_WRITER;

@@ -1,0 +1,2 @@
+sources = files('clock_map.c')
+uses = [libs['base'], libs['wire'], libs['result']]

@@ -1,0 +1,93 @@
+#include "result/judgement.h"
+
+#include "base/text.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+void check_measure(struct check *check, const char *key, double value)
+{
+    assert(check->measured_count < COUNT_OF(check->measured));
+    check->measured[check->measured_count++] = (struct measurement){key, value};
+}
+
+void check_conclude(struct check *check, enum verdict verdict, const char *format, ...)
+{
+    check->verdict = verdict;
+    check->reason[0] = '\0';
+    va_list arguments;
+    va_start(arguments, format);
+    text_append_va(check->reason, sizeof(check->reason), format, arguments);
+    va_end(arguments);
+}
+
+/* Doubles an array whenever its count reaches a power of two. Returns NULL if it cannot. */
+static void *make_room(struct judgement *judgement, void *items, size_t count, size_t item_bytes)
+{
+    if (count & (count - 1))
+        return items;
+    void *larger = reallocarray(items, count ? 2 * count : 1, item_bytes);
+    judgement->ran_out_of_memory |= !larger;
+    return larger;
+}
+
+void judgement_add_check(struct judgement *judgement, const struct check *check)
+{
+    struct check *items =
+        make_room(judgement, judgement->checks.items, judgement->checks.count, sizeof(*items));
+    if (!items)
+        return;
+    judgement->checks.items = items;
+    items[judgement->checks.count++] = *check;
+}
+
+void judgement_add_finding(struct judgement *judgement, const char *id, enum severity severity,
+                           const char *format, ...)
+{
+    struct finding *items =
+        make_room(judgement, judgement->findings.items, judgement->findings.count, sizeof(*items));
+    if (!items)
+        return;
+    judgement->findings.items = items;
+    struct finding *finding = &items[judgement->findings.count++];
+    *finding = (struct finding){.id = id, .severity = severity};
+    va_list arguments;
+    va_start(arguments, format);
+    text_append_va(finding->message, sizeof(finding->message), format, arguments);
+    va_end(arguments);
+}
+
+void judgement_free(struct judgement *judgement)
+{
+    free(judgement->checks.items);
+    free(judgement->findings.items);
+    *judgement = (struct judgement){0};
+}
+
+enum verdict judgement_verdict(const struct judgement *judgement)
+{
+    enum verdict verdict = VERDICT_NONE;
+    FOR_EACH(check, judgement->checks)
+        verdict = check->verdict > verdict ? check->verdict : verdict;
+    return verdict;
+}
+
+bool judgement_has_finding(const struct judgement *judgement, enum severity at_least)
+{
+    FOR_EACH(finding, judgement->findings)
+        if (finding->severity >= at_least)
+            return true;
+    return false;
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {NULL, "skipped", "pass", "inconclusive", "fail"};
+    return names[verdict];
+}
+
+const char *severity_name(enum severity severity)
+{
+    static const char *const names[] = {"note", "warning", "error"};
+    return names[severity];
+}

@@ -1,0 +1,30 @@
+/* The NIC counters that a result keeps, under the names that mlx5 gives them in ethtool. */
+#pragma once
+
+#include "base/format.h"
+
+/* A counter with a priority in its name takes eight places; add the priority. */
+enum nic_counter {
+    NIC_RX_PAUSE = 0,
+    NIC_RX_PAUSE_DURATION_US = NIC_RX_PAUSE + PRIORITY_COUNT,
+    NIC_RX_PAUSE_TRANSITION = NIC_RX_PAUSE_DURATION_US + PRIORITY_COUNT,
+    NIC_RX_PRIORITY_PACKETS = NIC_RX_PAUSE_TRANSITION + PRIORITY_COUNT,
+    NIC_TX_PRIORITY_PACKETS = NIC_RX_PRIORITY_PACKETS + PRIORITY_COUNT,
+    NIC_RX_PACKETS = NIC_TX_PRIORITY_PACKETS + PRIORITY_COUNT,
+    NIC_TX_PACKETS,
+    NIC_RX_OUT_OF_BUFFER,
+    NIC_RX_DISCARDS,
+    NIC_TX_DISCARDS,
+    NIC_COUNTER_COUNT,
+};
+
+/* A counter that the NIC does not have is UNMEASURED. */
+struct nic_counters {
+    int64_t value[NIC_COUNTER_COUNT];
+};
+
+struct formatted nic_counter_name(unsigned counter);
+
+struct nic_counters nic_counters_unmeasured(void);
+struct nic_counters nic_counters_since(const struct nic_counters *before,
+                                       const struct nic_counters *after);

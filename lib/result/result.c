@@ -1,0 +1,88 @@
+#include "result/result.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void result_align_series(struct result *result)
+{
+    int64_t bin_ns = 0;
+    FOR_EACH(flow, result->flows)
+        bin_ns = max_i64(bin_ns, flow->counts.series.layout.bin_ns);
+    FOR_EACH(flow, result->flows)
+        series_widen(&flow->counts.series, bin_ns);
+}
+
+void result_free(struct result *result)
+{
+    FOR_EACH(flow, result->flows)
+        flow_counts_free(&flow->counts);
+    FOR_EACH(port, result->ports) {
+        for (size_t timer = 0; timer < PAUSE_TIMER_COUNT; timer++)
+            series_free(&port->pauses[timer].series);
+        free(port->samples.items);
+    }
+    free(result->flows.items);
+    free(result->ports.items);
+    free(result->storms.items);
+    judgement_free(&result->judgement);
+    *result = (struct result){0};
+}
+
+int64_t result_total(const struct result *result, enum total total)
+{
+    int64_t sum = 0;
+    FOR_EACH(port, result->ports)
+        sum += port->totals[total];
+    return sum;
+}
+
+/* Duplicates of frames that have no sequence can make more arrive than were sent. */
+int64_t flow_lost(const struct flow_result *flow)
+{
+    return max_i64(0, flow_counts_total(&flow->counts, FLOW_SENT) -
+                          flow_counts_total(&flow->counts, FLOW_RECEIVED));
+}
+
+int64_t flow_latency_ns(const struct flow_result *flow, int64_t per_mille)
+{
+    const struct histogram *latency = flow->counts.latency;
+    return latency ? histogram_percentile(latency, per_mille) : UNMEASURED;
+}
+
+int64_t flow_mean_latency_ns(const struct flow_result *flow)
+{
+    return flow->counts.latency ? histogram_mean(flow->counts.latency) : UNMEASURED;
+}
+
+double flow_goodput_gbps(const struct flow_result *flow)
+{
+    const struct flow_counts *counts = &flow->counts;
+    if (flow_counts_total(counts, FLOW_RECEIVED) < 2 ||
+        counts->last_arrival_ns <= counts->first_arrival_ns)
+        return NAN;
+    return 8 * (double)flow_counts_total(counts, FLOW_PAYLOAD_BYTES) /
+           (double)(counts->last_arrival_ns - counts->first_arrival_ns);
+}
+
+int64_t port_pause_total(const struct port_result *port, unsigned timer, enum pause_column column)
+{
+    const struct pause_counts *pause = &port->pauses[timer];
+    if (pause->evidence == PAUSE_UNSEEN)
+        return port->shows_pause_frames ? 0 : UNMEASURED;
+    return series_total(&pause->series, column);
+}
+
+int64_t port_counter(const struct port_result *port, unsigned counter)
+{
+    if (port->samples.count == 0)
+        return UNMEASURED;
+    return port->samples.items[port->samples.count - 1].change.value[counter];
+}
+
+int64_t port_receive_drops(const struct port_result *port)
+{
+    int64_t ring_drops = port_counter(port, NIC_RX_OUT_OF_BUFFER);
+    if (ring_drops == UNMEASURED)
+        return UNMEASURED;
+    return ring_drops + max_i64(0, port_counter(port, NIC_RX_DISCARDS));
+}

@@ -1,0 +1,142 @@
+/* The one result behind every output. */
+#pragma once
+
+#include "result/flow_counts.h"
+#include "result/judgement.h"
+#include "result/nic_counters.h"
+#include "wire/pause.h"
+
+/* Of the frames that were delivered to software. */
+enum total {
+    TOTAL_FRAMES,
+    TOTAL_ROCE,
+    TOTAL_ROCE_V1,
+    TOTAL_CNP,
+    TOTAL_CE,
+    TOTAL_NAKS,
+    TOTAL_PFC,
+    TOTAL_PAUSE,
+    TOTAL_ICRC_OK, /* these three are in the order of enum icrc_state */
+    TOTAL_ICRC_BAD,
+    TOTAL_ICRC_UNCHECKED,
+    TOTAL_FOREIGN, /* neither ours nor a pause */
+    TOTAL_FOREIGN_ROCE,
+    TOTAL_MALFORMED,    /* these are foreign too */
+    TOTAL_MISDELIVERED, /* ours, but meant for another port */
+    TOTAL_COUNT,
+};
+
+struct flow_result {
+    char name[NAME_BYTES];
+    char class_name[NAME_BYTES]; /* empty without a policy that has one for it */
+    struct formatted op;
+    size_t from, to; /* places in the result's ports */
+    int64_t qps;
+    uint8_t tos, priority;
+    bool is_sequenced; /* so that reordering and duplicates can be seen */
+    struct flow_counts counts;
+};
+
+enum pause_column { PAUSE_FRAMES, PAUSE_PAUSED_NS, PAUSE_COLUMN_COUNT };
+
+enum pause_evidence { PAUSE_UNSEEN, PAUSE_FROM_COUNTERS, PAUSE_FROM_FRAMES };
+
+/* Pause that a port received on one priority. It has a series unless the evidence is unseen. */
+struct pause_counts {
+    enum pause_evidence evidence;
+    struct series series;
+};
+
+struct counter_sample {
+    int64_t time_ns;
+    struct nic_counters change; /* since before the trial */
+};
+
+struct port_result {
+    char name[NAME_BYTES];
+    char device[NAME_BYTES]; /* empty on the embedded fabric */
+    int64_t speed_bps;
+    const char *time_source; /* a literal */
+    bool obeys_pause;        /* false where nothing in the port reacts to PFC */
+    bool shows_pause_frames; /* so that seeing none means that none came */
+
+    int64_t totals[TOTAL_COUNT];
+    int64_t buffer_waits; /* times that the generator had no buffer to fill */
+    struct pause_counts pauses[PAUSE_TIMER_COUNT];
+    struct {
+        struct counter_sample *items; /* the last is from after the drain */
+        size_t count;
+    } samples;
+};
+
+/* What a pause source sent. */
+struct storm_result {
+    size_t from;
+    uint16_t timers;
+    int64_t quanta, pause_ns; /* what each frame asks for */
+    int64_t frames;
+    int64_t largest_gap_ns;  /* between frames that were meant to hold one pause */
+    int64_t longest_hold_ns; /* from a first frame to its release */
+    bool gaps_are_intended;  /* the interval is longer than the pause */
+};
+
+enum model_drop {
+    DROP_HEADROOM,    /* a lossless class overran its ingress buffer */
+    DROP_QUEUE_LIMIT, /* a lossy queue was full */
+    DROP_WATCHDOG,
+    DROP_OVERSIZE,
+    DROP_NO_ROUTE,
+    DROP_NO_MEMORY,
+    MODEL_DROP_COUNT,
+};
+
+/* The embedded switch's own counts. They are shown to the user; no check reads them. */
+struct model_result {
+    int64_t drops[MODEL_DROP_COUNT];
+    int64_t marked, pfc_sent, watchdog_trips;
+};
+
+struct capture_result {
+    const char *path; /* NULL without a capture */
+    int64_t frames, missed;
+};
+
+struct result {
+    /* The caller's strings, which outlive the result. NULL where they do not apply. */
+    const char *profile_name, *policy_name, *switch_name, *nic_name;
+
+    bool is_embedded, has_virtual_clock;
+    bool was_interrupted, has_drained;
+    int64_t seed, duration_ns;
+    struct {
+        struct flow_result *items;
+        size_t count;
+    } flows;
+    struct {
+        struct port_result *items;
+        size_t count;
+    } ports;
+    struct {
+        struct storm_result *items;
+        size_t count;
+    } storms;
+    struct model_result model;
+    struct capture_result capture;
+    struct judgement judgement;
+};
+
+/* Gives all flows' series one bin width, once everything is merged. */
+void result_align_series(struct result *result);
+void result_free(struct result *result);
+
+int64_t result_total(const struct result *result, enum total total);
+
+int64_t flow_lost(const struct flow_result *flow);
+int64_t flow_latency_ns(const struct flow_result *flow, int64_t per_mille);
+int64_t flow_mean_latency_ns(const struct flow_result *flow);
+double flow_goodput_gbps(const struct flow_result *flow); /* NAN without two arrival times */
+
+/* These are UNMEASURED where the port could not tell. */
+int64_t port_pause_total(const struct port_result *port, unsigned timer, enum pause_column column);
+int64_t port_counter(const struct port_result *port, unsigned counter);
+int64_t port_receive_drops(const struct port_result *port);

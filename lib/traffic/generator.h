@@ -1,0 +1,19 @@
+/* The role that sends one port's streams. */
+#pragma once
+
+#include "port/port.h"
+#include "port/role.h"
+#include "traffic/progress.h"
+#include "trial/trial.h"
+
+struct generator;
+
+/* Returns NULL without memory. The trial, port and progress outlive the generator. */
+struct generator *generator_create(const struct trial *trial, size_t port_index, struct port *port,
+                                   struct send_progress *progress);
+void generator_free(struct generator *generator);
+
+struct role generator_role(struct generator *generator);
+
+/* Once it is no longer polled: adds its counts to the result. */
+void generator_collect(struct generator *generator, struct result *result);

@@ -1,0 +1,2 @@
+sources = files('framer.c', 'generator.c', 'lane.c', 'pacer.c', 'pause_source.c', 'template.c')
+uses = [libs['base'], libs['wire'], libs['result'], libs['port'], libs['trial']]

@@ -1,0 +1,117 @@
+#include "traffic/pacer.h"
+
+#define NO_LIMIT INT64_MAX
+
+/* More than any burst can spend, and small enough to keep the arithmetic in 64 bits. */
+#define AMPLE_UNITS (8 * MEGA)
+
+static int64_t frames_per_window(const struct stream *stream)
+{
+    return stream->timing.every_ns && stream->burst_frames ? stream->burst_frames : NO_LIMIT;
+}
+
+/* Moves to the first window that ends after `time_ps`. */
+static void open_window(struct pacer *pacer, int64_t time_ps)
+{
+    pacer->window = timing_window(&pacer->stream->timing, pacer->trial_ns, time_ps / PS_PER_NS);
+    if (pacer->window.start_ns == TIME_NEVER) {
+        pacer->due_ps = TIME_NEVER;
+        return;
+    }
+    pacer->due_ps = max_i64(time_ps, pacer->window.start_ns * PS_PER_NS);
+    pacer->remainder = 0;
+    pacer->window_frames_left = frames_per_window(pacer->stream);
+    pacer->group_frames_left = pacer->group_frames;
+    pacer->group_units = 0;
+}
+
+void pacer_init(struct pacer *pacer, const struct stream *stream, int64_t trial_ns,
+                int64_t speed_bps, struct random random)
+{
+    *pacer = (struct pacer){
+        .stream = stream,
+        .trial_ns = trial_ns,
+        .units_per_s = stream->rate.value,
+        .frames_left = stream->frame_limit ? stream->frame_limit : NO_LIMIT,
+        .random = random,
+    };
+    if (stream->rate.kind == RATE_SHARE)
+        pacer->units_per_s = max_i64(1, scale_i64(speed_bps, stream->rate.value, PPB_WHOLE));
+    if (!stream->timing.every_ns && pacer->units_per_s)
+        pacer->group_frames = stream->burst_frames;
+    if (!pacer->group_frames && stream->arrivals == ARRIVALS_POISSON)
+        pacer->group_frames = 1;
+    open_window(pacer, 0);
+}
+
+static bool counts_frames(const struct pacer *pacer)
+{
+    return pacer->stream->rate.kind == RATE_FRAMES;
+}
+
+struct allowance pacer_allowance(const struct pacer *pacer, int64_t until_ps)
+{
+    struct allowance allowance = {min_i64(pacer->frames_left, pacer->window_frames_left), NO_LIMIT};
+    if (pacer->group_frames)
+        allowance.frames = min_i64(allowance.frames, pacer->group_frames_left);
+    if (pacer->group_frames || !pacer->units_per_s)
+        return allowance;
+
+    until_ps = min_i64(until_ps, pacer->window.end_ns * PS_PER_NS);
+    __int128 earned = (__int128)(until_ps - pacer->due_ps) * pacer->units_per_s - pacer->remainder;
+    int64_t units = earned > AMPLE_UNITS * PS_PER_S ? AMPLE_UNITS
+                                                    : divide_up((int64_t)earned, PS_PER_S);
+    if (counts_frames(pacer))
+        allowance.frames = min_i64(allowance.frames, units);
+    else
+        allowance.wire_bytes = divide_up(units, 8);
+    return allowance;
+}
+
+/* The time that `units` take at the stream's rate, cut off where no trial could outlast it. */
+static int64_t gap_ps(struct pacer *pacer, int64_t units)
+{
+    const int64_t longest_ps = LONGEST_TIME_NS * PS_PER_NS;
+    unsigned __int128 owed = (unsigned __int128)units * PS_PER_S + (uint64_t)pacer->remainder;
+    unsigned __int128 gap = owed / (uint64_t)pacer->units_per_s;
+    pacer->remainder = (int64_t)(owed - gap * (uint64_t)pacer->units_per_s);
+    if (pacer->stream->arrivals == ARRIVALS_POISSON && gap < (uint64_t)longest_ps)
+        gap = gap * random_exponential_q32(&pacer->random) >> 32;
+    return gap < (uint64_t)longest_ps ? (int64_t)gap : longest_ps;
+}
+
+void pacer_spend(struct pacer *pacer, int64_t frames, int64_t wire_bytes, int64_t now_ps)
+{
+    int64_t units = counts_frames(pacer) ? frames : 8 * wire_bytes;
+    if (!pacer->units_per_s) {
+        pacer->due_ps = max_i64(pacer->due_ps, now_ps);
+    } else if (!pacer->group_frames) {
+        pacer->due_ps += gap_ps(pacer, units);
+    } else {
+        pacer->group_units += units;
+        if ((pacer->group_frames_left -= frames) == 0) {
+            pacer->due_ps += gap_ps(pacer, pacer->group_units);
+            pacer->group_frames_left = pacer->group_frames;
+            pacer->group_units = 0;
+        }
+    }
+
+    int64_t end_ps = pacer->window.end_ns * PS_PER_NS;
+    if ((pacer->frames_left -= frames) == 0)
+        pacer->due_ps = TIME_NEVER;
+    else if ((pacer->window_frames_left -= frames) == 0 || pacer->due_ps >= end_ps)
+        open_window(pacer, end_ps);
+}
+
+void pacer_give_up_until(struct pacer *pacer, int64_t floor_ps)
+{
+    if (pacer->due_ps >= floor_ps)
+        return;
+    int64_t end_ps = pacer->window.end_ns * PS_PER_NS;
+    if (pacer->units_per_s)
+        pacer->shortfall_ps += min_i64(floor_ps, end_ps) - pacer->due_ps;
+    if (floor_ps < end_ps)
+        pacer->due_ps = floor_ps;
+    else
+        open_window(pacer, floor_ps);
+}

@@ -1,0 +1,169 @@
+#include "traffic/pause_source.h"
+
+#include "traffic/framer.h"
+
+#include <stdlib.h>
+
+/* A pause then outlasts a stall of three quarters of its length: 63 us at 400G. */
+#define FRAMES_PER_PAUSE 4
+
+struct storm_state {
+    const struct storm *storm;
+    struct storm_result result;
+    int64_t interval_ns;
+    struct window window;
+    bool is_holding;
+    int64_t first_sent_ns, last_sent_ns;
+};
+
+struct pause_source {
+    const struct trial *trial;
+    struct port *port;
+    const struct mac_address *mac;
+    struct send_progress *progress;
+    struct port_burst burst;
+    size_t storm_count;
+    struct storm_state storms[];
+};
+
+static struct storm_state initial_state(const struct trial *trial, const struct storm *storm)
+{
+    int64_t speed_bps = trial->ports.items[storm->from].speed_bps;
+    int64_t pause_ns = pause_quanta_ps(storm->quanta, speed_bps) / PS_PER_NS;
+    int64_t interval_ns = storm->interval_ns;
+    if (!interval_ns)
+        interval_ns = max_i64(pause_ns / FRAMES_PER_PAUSE, POLL_PERIOD_NS);
+    return (struct storm_state){
+        .storm = storm,
+        .interval_ns = interval_ns,
+        .window = timing_window(&storm->timing, trial->duration_ns, 0),
+        .result = {.from = storm->from,
+                   .timers = storm->timers,
+                   .quanta = storm->quanta,
+                   .pause_ns = pause_ns,
+                   .largest_gap_ns = UNMEASURED,
+                   .gaps_are_intended = storm->quanta == 0 || storm->interval_ns > pause_ns},
+    };
+}
+
+struct pause_source *pause_source_create(const struct trial *trial, size_t port_index,
+                                         struct port *port, struct send_progress *progress)
+{
+    struct pause_source *source =
+        calloc(1, sizeof(*source) + trial->storms.count * sizeof(source->storms[0]));
+    if (!source)
+        return NULL;
+    source->trial = trial;
+    source->port = port;
+    source->mac = &trial->ports.items[port_index].mac;
+    source->progress = progress;
+    FOR_EACH(storm, trial->storms)
+        if (storm->from == port_index)
+            source->storms[source->storm_count++] = initial_state(trial, storm);
+    return source;
+}
+
+void pause_source_free(struct pause_source *source)
+{
+    free(source);
+}
+
+static bool send_pause(struct pause_source *source, uint16_t timers, uint16_t quanta)
+{
+    struct port *port = source->port;
+    struct port_burst *burst = &source->burst;
+    if (!port->operations->allocate(port, burst, 1))
+        return false;
+    struct pause pause = pause_of(timers, quanta);
+    framer_erase_icrc(burst->data[0], burst->length[0]);
+    pause_build(burst->data[0], source->mac, &pause);
+    burst->length[0] = PAUSE_FRAME_BYTES;
+    if (port->operations->send(port, PORT_CONTROL_QUEUE, burst, 0, 1))
+        return true;
+    port->operations->release(port, burst->buffer, 1);
+    return false;
+}
+
+static void note_frame(struct storm_state *state, int64_t now_ns)
+{
+    struct storm_result *result = &state->result;
+    if (state->is_holding) {
+        int64_t meant_until_ns = min_i64(now_ns, state->window.end_ns);
+        result->largest_gap_ns = max_i64(result->largest_gap_ns, meant_until_ns - state->last_sent_ns);
+        result->longest_hold_ns = max_i64(result->longest_hold_ns, now_ns - state->first_sent_ns);
+    } else {
+        state->first_sent_ns = now_ns;
+    }
+    state->last_sent_ns = now_ns;
+    result->frames++;
+}
+
+/* One storm's release must not end a pause that another storm of this port still holds. */
+static uint16_t timers_to_release(const struct pause_source *source,
+                                  const struct storm_state *ending)
+{
+    uint16_t timers = ending->storm->timers;
+    for (size_t i = 0; i < source->storm_count; i++) {
+        const struct storm_state *other = &source->storms[i];
+        if (other != ending && other->is_holding && !other->result.gaps_are_intended)
+            timers &= (uint16_t)~other->storm->timers;
+    }
+    return timers;
+}
+
+static bool release(struct pause_source *source, struct storm_state *state, int64_t now_ns)
+{
+    uint16_t timers = timers_to_release(source, state);
+    if (timers && !send_pause(source, timers, 0))
+        return false;
+    note_frame(state, now_ns);
+    state->result.frames -= !timers;
+    state->is_holding = false;
+    return true;
+}
+
+static int64_t poll_storm(struct pause_source *source, struct storm_state *state, bool must_stop,
+                          int64_t now_ns)
+{
+    const struct storm *storm = state->storm;
+    if (must_stop || now_ns >= state->window.end_ns) {
+        if (state->is_holding && !release(source, state, now_ns))
+            return now_ns + POLL_PERIOD_NS;
+        state->window = timing_window(&storm->timing, must_stop ? 0 : source->trial->duration_ns,
+                                      max_i64(now_ns, 0));
+    }
+    int64_t due_ns =
+        state->is_holding ? state->last_sent_ns + state->interval_ns : state->window.start_ns;
+    if (now_ns < due_ns)
+        return min_i64(due_ns, state->window.end_ns);
+    if (!send_pause(source, storm->timers, storm->quanta))
+        return now_ns + POLL_PERIOD_NS;
+    note_frame(state, now_ns);
+    state->is_holding = true;
+    return min_i64(now_ns + state->interval_ns, state->window.end_ns);
+}
+
+static int64_t poll_source(void *state, int64_t now_ns)
+{
+    struct pause_source *source = state;
+    bool must_stop = atomic_load_explicit(&source->progress->must_stop, memory_order_relaxed);
+    int64_t deadline_ns = TIME_NEVER;
+    for (size_t i = 0; i < source->storm_count; i++)
+        deadline_ns = min_i64(deadline_ns, poll_storm(source, &source->storms[i], must_stop, now_ns));
+    if (deadline_ns == TIME_NEVER)
+        atomic_store_explicit(&source->progress->is_finished, true, memory_order_release);
+    return deadline_ns;
+}
+
+struct role pause_source_role(struct pause_source *source)
+{
+    return (struct role){source, poll_source};
+}
+
+void pause_source_collect(const struct pause_source *source, struct result *result)
+{
+    for (size_t i = 0; i < source->storm_count; i++) {
+        const struct storm_state *state = &source->storms[i];
+        result->storms.items[state->storm - source->trial->storms.items] = state->result;
+    }
+}

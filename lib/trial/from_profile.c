@@ -1,0 +1,226 @@
+#include "trial/from_profile.h"
+
+#include "base/text.h"
+#include "trial/stream_of_flow.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Shared among all flows' series, so that a result stays small however many there are. */
+#define SERIES_BIN_BUDGET 16384
+#define SERIES_LEAST_BINS 16
+
+/* One reading of an mlx5 NIC's counters takes about this long. */
+#define COUNTER_PERIOD_NS (10 * NS_PER_MS)
+#define MOST_COUNTER_READINGS 1000
+
+#define MOST_RECORDS_IN_ALL (4 * MEGA)
+
+struct builder {
+    struct trial *trial;
+    const struct policy *policy;
+    const struct testbed *testbed;
+    struct error *error;
+    int64_t qps_from[MOST_PORTS];
+    int64_t record_count;
+};
+
+static struct nic_qos qos_of_policy(const struct policy *policy)
+{
+    struct nic_qos qos = {0};
+    for (size_t dscp = 0; dscp < DSCP_COUNT; dscp++) {
+        if (!policy)
+            qos.priority_of_dscp[dscp] = (uint8_t)(dscp / 8);
+        else if (policy->class_of_dscp[dscp])
+            qos.priority_of_dscp[dscp] = (uint8_t)policy->class_of_dscp[dscp]->priority;
+    }
+    qos.trusts_pcp = policy && policy->trust == TRUST_PCP;
+    qos.pfc_priorities = policy ? policy->lossless_priorities : 0;
+    return qos;
+}
+
+/* From the ranges for benchmarks (RFC 2544) and for documentation (RFC 3849). */
+static void set_default_addresses(struct trial_port *port, size_t index)
+{
+    uint8_t host = (uint8_t)(index + 1);
+    port->ipv4 = (struct ip_address){4, 15, {198, 18, 0, host}};
+    port->ipv6 = (struct ip_address){6, 64, {0x20, 0x01, 0x0d, 0xb8, [15] = host}};
+}
+
+static void set_testbed_addresses(struct trial_port *port, const struct testbed_port *wired)
+{
+    FOR_EACH(address, wired->address)
+        *(address->version == 6 ? &port->ipv6 : &port->ipv4) = *address;
+    port->has_mac = origin_has(&wired->origin, "mac");
+    port->mac = wired->mac;
+    port->has_gateway_mac = origin_has(&wired->origin, "gateway_mac");
+    port->gateway_mac = wired->gateway_mac;
+}
+
+static bool fail_not_wired(const struct builder *builder, const struct origin *origin,
+                           const char *key, const char *name)
+{
+    char names[512] = "";
+    FOR_EACH(wired, builder->testbed->ports)
+        text_append_item(names, sizeof(names), wired->name);
+    return error_set(builder->error, "%s:%zu: %s: \"%s\" is not a port of the testbed %s; "
+                     "allowed: %s", origin->file, origin_line(origin, key), key, name,
+                     builder->testbed->document.name, names);
+}
+
+/* Adds the port if it is new. */
+static bool find_port(struct builder *builder, const struct origin *origin, const char *key,
+                      const char *name, size_t *index)
+{
+    struct trial *trial = builder->trial;
+    for (*index = 0; *index < trial->ports.count; ++*index)
+        if (strcmp(trial->ports.items[*index].name, name) == 0)
+            return true;
+
+    const struct testbed_port *wired = builder->testbed ? testbed_find(builder->testbed, name) : NULL;
+    if (builder->testbed && !wired)
+        return fail_not_wired(builder, origin, key, name);
+    if (trial->ports.count == MOST_PORTS)
+        return origin_fail(origin, key, builder->error, "names more ports than the limit of %d",
+                           MOST_PORTS);
+
+    struct trial_port *port = &trial->ports.items[trial->ports.count++];
+    text_copy(port->name, sizeof(port->name), name);
+    port->qos = qos_of_policy(builder->policy);
+    set_default_addresses(port, wired ? (size_t)(wired - builder->testbed->ports.items) : *index);
+    if (wired)
+        set_testbed_addresses(port, wired);
+    return true;
+}
+
+static bool check_stream_limits(struct builder *builder, const struct flow *flow,
+                                const struct stream *stream)
+{
+    const char *sender = builder->trial->ports.items[stream->from].name;
+    if (!builder->testbed && stream->from == stream->to)
+        return origin_fail(&flow->origin, "to", builder->error,
+                           "is also the flow's sender; a flow must cross the switch");
+    if ((builder->qps_from[stream->from] += flow->qps) > MOST_QPS_PER_PORT)
+        return origin_fail(&flow->origin, "qps", builder->error,
+                           "takes the port \"%s\" past the limit of 65,536 QPs", sender);
+    if ((builder->record_count += flow->recorded_frames) > MOST_RECORDS_IN_ALL)
+        return origin_fail(&flow->origin, "record", builder->error,
+                           "takes the profile past the limit of 4,000,000 recorded frames");
+    return true;
+}
+
+static bool add_flow(struct builder *builder, const struct flow *flow, size_t flow_index)
+{
+    struct trial *trial = builder->trial;
+    size_t from[MOST_PORTS], to;
+    for (size_t i = 0; i < flow->from.count; i++)
+        if (!find_port(builder, &flow->origin, "from", flow->from.items[i], &from[i]))
+            return false;
+    if (!find_port(builder, &flow->origin, "to", flow->to, &to))
+        return false;
+
+    for (size_t i = 0; i < flow->from.count; i++) {
+        struct stream *stream = &trial->streams.items[trial->streams.count++];
+        *stream = (struct stream){.flow = flow_index, .from = from[i], .to = to};
+        const struct testbed_port *sender =
+            builder->testbed ? testbed_find(builder->testbed, flow->from.items[i]) : NULL;
+        if (!check_stream_limits(builder, flow, stream) ||
+            !stream_of_flow(trial, stream, flow, builder->policy, sender, builder->error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_pause(struct builder *builder, const struct pause_order *order)
+{
+    if (builder->testbed && !builder->testbed->isolated)
+        return error_set(builder->error,
+                         "%s:%zu: pauses: no pause frame is sent into a fabric that may be in use "
+                         "(RFC 8239). If this is a lab, add `isolated: true` to %s",
+                         order->origin.file, order->origin.line, builder->testbed->document.name);
+
+    FOR_EACH(name, order->from) {
+        struct storm *storm = &builder->trial->storms.items[builder->trial->storms.count++];
+        *storm = (struct storm){
+            .timers = code_ranges_have_word(&order->priorities)
+                          ? 1 << PAUSE_GLOBAL
+                          : (uint16_t)code_ranges_mask(&order->priorities),
+            .quanta = (uint16_t)order->quanta,
+            .interval_ns = order->interval_ns,
+            .timing = order->timing,
+        };
+        if (!find_port(builder, &order->origin, "from", *name, &storm->from))
+            return false;
+    }
+    return true;
+}
+
+/* The least of 1, 2, 5, 10, 20... times `unit_ns` with which `count` steps span the time. */
+static int64_t round_step_ns(int64_t unit_ns, int64_t span_ns, int64_t count)
+{
+    static const int64_t digits[] = {1, 2, 5};
+    for (;; unit_ns *= 10)
+        for (size_t i = 0; i < COUNT_OF(digits); i++)
+            if (digits[i] * unit_ns * count >= span_ns)
+                return digits[i] * unit_ns;
+}
+
+static void plan_sampling(struct trial *trial)
+{
+    int64_t bins = clamp_i64(SERIES_BIN_BUDGET / max_i64(1, (int64_t)trial->streams.count),
+                             SERIES_LEAST_BINS, SERIES_MOST_BINS);
+    trial->series_bin_limit = (uint32_t)(bins - bins % 2);
+    int64_t with_drain_ns = trial->duration_ns + trial->duration_ns / 50;
+    trial->series_bin_ns = round_step_ns(NS_PER_US, with_drain_ns, trial->series_bin_limit);
+
+    int64_t period_ns = round_step_ns(COUNTER_PERIOD_NS, trial->duration_ns, MOST_COUNTER_READINGS);
+    for (int64_t time_ns = period_ns; time_ns <= trial->duration_ns; time_ns += period_ns)
+        trial->counter_times_ns.items[trial->counter_times_ns.count++] = time_ns;
+}
+
+static bool allocate_lists(struct trial *trial, const struct profile *profile, struct error *error)
+{
+    size_t streams = 0, sizes = 0, storms = 0;
+    FOR_EACH(flow, profile->flows) {
+        sizes += flow->from.count * flow->message.count;
+        if ((streams += flow->from.count) > MOST_STREAMS)
+            return origin_fail(&flow->origin, "from", error,
+                               "takes the profile past the limit of 8,192 flows and senders");
+    }
+    FOR_EACH(order, profile->pauses)
+        if ((storms += order->from.count) > MOST_PAUSES)
+            return origin_fail(&order->origin, "from", error,
+                               "takes the profile past the limit of 1,024 pauses and senders");
+
+    trial->ports.items = calloc(MOST_PORTS, sizeof(*trial->ports.items));
+    trial->streams.items = calloc(streams + 1, sizeof(*trial->streams.items));
+    trial->sizes.items = calloc(sizes + 1, sizeof(*trial->sizes.items));
+    trial->storms.items = calloc(storms + 1, sizeof(*trial->storms.items));
+    trial->counter_times_ns.items = calloc(MOST_COUNTER_READINGS, sizeof(int64_t));
+    return (trial->ports.items && trial->streams.items && trial->sizes.items &&
+            trial->storms.items && trial->counter_times_ns.items) ||
+           error_no_memory(error);
+}
+
+bool trial_from_profile(struct trial *trial, const struct profile *profile,
+                        const struct policy *policy, const struct testbed *testbed,
+                        struct error *error)
+{
+    *trial = (struct trial){
+        .duration_ns = profile->duration_ns,
+        .seed = profile->seed,
+        .roce_port = (uint16_t)profile->roce_port,
+    };
+    if (!allocate_lists(trial, profile, error))
+        return false;
+
+    struct builder builder = {.trial = trial, .policy = policy, .testbed = testbed, .error = error};
+    for (size_t i = 0; i < profile->flows.count; i++)
+        if (!add_flow(&builder, &profile->flows.items[i], i))
+            return false;
+    FOR_EACH(order, profile->pauses)
+        if (!add_pause(&builder, order))
+            return false;
+    plan_sampling(trial);
+    return true;
+}

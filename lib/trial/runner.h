@@ -1,0 +1,31 @@
+/* Whatever can run a trial. Nothing above this seam knows which ports it has. */
+#pragma once
+
+#include "trial/trial.h"
+
+#include <stdatomic.h>
+
+struct capture;
+
+/* What the person at the terminal can do to a run, and sees of it. All may be NULL. */
+struct trial_watch {
+    /* 1 ends the sending and drains; 2 or more also cuts the drain short. */
+    const atomic_int *interruptions;
+
+    /* Called now and then, on the caller's thread. */
+    void (*show_progress)(void *context, int64_t elapsed_ns, int64_t duration_ns);
+    void *context;
+
+    struct capture *capture; /* has an interface for each of the trial's ports */
+};
+
+struct trial_runner {
+    /* Fills in what only an open port knows: its speed, and its MAC address unless one is set. */
+    void (*describe_ports)(struct trial_runner *runner, struct trial *trial);
+
+    /* Free the result even on failure. */
+    bool (*run)(struct trial_runner *runner, const struct trial *trial,
+                const struct trial_watch *watch, struct result *result, struct error *error);
+
+    void (*close)(struct trial_runner *runner);
+};

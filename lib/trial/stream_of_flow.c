@@ -1,0 +1,168 @@
+#include "trial/stream_of_flow.h"
+
+#include "base/text.h"
+#include "trial/message.h"
+#include "wire/tag.h"
+
+#include <string.h>
+
+/* What a host with the usual jumbo MTU of 9000 sends as one IPv4 datagram. */
+#define LONGEST_WHOLE_DATAGRAM_BYTES 8972
+
+static const struct traffic_class *find_class(const struct policy *policy, const struct flow *flow,
+                                              struct error *error)
+{
+    if (!policy) {
+        origin_fail(&flow->origin, "class", error, "needs a policy: give --policy, or a `dscp`");
+        return NULL;
+    }
+    FOR_EACH(class, policy->classes)
+        if (strcmp(class->name, flow->class_name) == 0)
+            return class;
+
+    char names[512] = "";
+    FOR_EACH(class, policy->classes) {
+        if (text_same_word(class->name, flow->class_name))
+            return class;
+        text_append_item(names, sizeof(names), class->name);
+    }
+    origin_fail(&flow->origin, "class", error, "is not a class of the policy %s; allowed: %s",
+                policy->name, names);
+    return NULL;
+}
+
+static int64_t first_code_of(const struct traffic_class *class,
+                             const struct traffic_class *const *class_of, int64_t count,
+                             int64_t fallback)
+{
+    for (int64_t code = 0; code < count; code++)
+        if (class_of[code] == class)
+            return code;
+    return fallback;
+}
+
+/* A class supplies the code points that the flow does not give itself. */
+static bool apply_class(struct stream *stream, const struct flow *flow, const struct policy *policy,
+                        struct error *error)
+{
+    const struct traffic_class *class = find_class(policy, flow, error);
+    if (!class)
+        return false;
+    if (!origin_has(&flow->origin, "dscp") && !origin_has(&flow->origin, "tos")) {
+        int64_t dscp = first_code_of(class, policy->class_of_dscp, DSCP_COUNT, flow->dscp);
+        stream->tos = tos_of((unsigned)dscp, (unsigned)flow->ecn);
+    }
+    stream->has_vlan |= policy->trust == TRUST_PCP;
+    if (stream->has_vlan && !origin_has(&flow->origin, "pcp"))
+        stream->pcp =
+            (uint8_t)first_code_of(class, policy->class_of_pcp, PRIORITY_COUNT, class->priority);
+
+    if (policy_classify(policy, tos_dscp(stream->tos), stream->pcp) == class)
+        return true;
+    return origin_fail(&flow->origin, "class", error,
+                       "does not take DSCP %u with PCP %u in the policy %s", tos_dscp(stream->tos),
+                       stream->pcp, policy->name);
+}
+
+static bool set_marks(const struct trial *trial, struct stream *stream, const struct flow *flow,
+                      const struct policy *policy, const struct testbed_port *sender,
+                      struct error *error)
+{
+    bool port_has_vlan = sender && origin_has(&sender->origin, "vlan");
+    bool flow_has_vlan = origin_has(&flow->origin, "vlan");
+    stream->has_vlan = port_has_vlan || flow_has_vlan || origin_has(&flow->origin, "pcp");
+    stream->vlan_id = (uint16_t)(port_has_vlan && !flow_has_vlan ? sender->vlan : flow->vlan);
+    stream->pcp = (uint8_t)flow->pcp;
+    stream->tos = tos_of((unsigned)flow->dscp, (unsigned)flow->ecn);
+    stream->ip_version = flow->ip == FLOW_IPV6 ? 6 : 4;
+    if (flow->class_name && !apply_class(stream, flow, policy, error))
+        return false;
+
+    const struct nic_qos *qos = &trial->ports.items[stream->from].qos;
+    stream->priority = (uint8_t)nic_qos_priority(qos, stream->tos, stream->pcp);
+    const struct traffic_class *class =
+        policy ? policy_classify(policy, tos_dscp(stream->tos), stream->pcp) : NULL;
+    text_copy(stream->class_name, sizeof(stream->class_name), class ? class->name : "");
+    return true;
+}
+
+/* Finds the message that makes one frame of the size that the flow asks for. */
+static bool size_from_frame(const struct trial *trial, struct stream *stream,
+                            const struct flow *flow, int64_t *message_bytes, struct error *error)
+{
+    if (stream->op == OP_READ || stream->op == OP_CNP)
+        return origin_fail(&flow->origin, "frame", error, "cannot be chosen for `op: %s`",
+                           flow_op_name(stream->op).text);
+    struct frame_path path = stream_path(trial, stream);
+    struct frame_content least = message_split(trial, stream, 0).at[PLACE_FIRST];
+    int64_t least_bytes = frame_measure(&path, &least).ip_end + ETHERNET_FCS_BYTES;
+    int64_t shortest_bytes = max_i64(least_bytes, ETHERNET_SHORTEST_BYTES + ETHERNET_FCS_BYTES);
+    *message_bytes = least.payload_bytes + flow->frame_bytes - least_bytes;
+
+    if (flow->frame_bytes < shortest_bytes)
+        return origin_fail(&flow->origin, "frame", error,
+                           "is too short for this flow's headers; allowed: %s or more",
+                           format_size(shortest_bytes).text);
+    if (stream->op == OP_UDP) {
+        stream->mtu_bytes = (uint32_t)*message_bytes;
+    } else if (flow->frame_bytes == shortest_bytes) {
+        *message_bytes = 0;
+    } else if (*message_bytes > stream->mtu_bytes) {
+        return origin_fail(&flow->origin, "frame", error,
+                           "is too long for the path MTU; allowed: up to %s",
+                           format_size(least_bytes + stream->mtu_bytes).text);
+    } else if (*message_bytes % 4 != 0) {
+        int64_t below = flow->frame_bytes - *message_bytes % 4;
+        return origin_fail(&flow->origin, "frame", error,
+                           "cannot be a RoCE frame, whose payload is whole words; the nearest "
+                           "allowed are %ld and %ld", (long)below, (long)below + 4);
+    }
+    return true;
+}
+
+static bool set_datagram_size(struct stream *stream, const struct flow *flow, struct error *error)
+{
+    int64_t longest_bytes = 0;
+    FOR_EACH(size, flow->message) {
+        longest_bytes = max_i64(longest_bytes, size->bytes);
+        if (size->bytes < TAG_BYTES)
+            return origin_fail(&flow->origin, "message", error,
+                               "is too small for `op: udp`; allowed: %d B or more", TAG_BYTES);
+    }
+    if (!origin_has(&flow->origin, "mtu") && longest_bytes <= LONGEST_WHOLE_DATAGRAM_BYTES)
+        stream->mtu_bytes = LONGEST_WHOLE_DATAGRAM_BYTES;
+    return true;
+}
+
+static bool set_sizes(struct trial *trial, struct stream *stream, const struct flow *flow,
+                      struct error *error)
+{
+    stream->mtu_bytes = (uint32_t)flow->mtu_bytes;
+    stream->first_size = trial->sizes.count;
+    stream->size_count = flow->message.count;
+    FOR_EACH(size, flow->message)
+        trial->sizes.items[trial->sizes.count++] = (struct weighted_size){size->bytes, size->weight};
+
+    if (flow->frame_bytes)
+        return size_from_frame(trial, stream, flow, &trial->sizes.items[stream->first_size].bytes,
+                               error);
+    return stream->op != OP_UDP || set_datagram_size(stream, flow, error);
+}
+
+bool stream_of_flow(struct trial *trial, struct stream *stream, const struct flow *flow,
+                    const struct policy *policy, const struct testbed_port *sender,
+                    struct error *error)
+{
+    text_copy(stream->name, sizeof(stream->name), flow->name);
+    stream->op = (enum flow_op)flow->op;
+    stream->qps = (uint32_t)flow->qps;
+    stream->first_source_port = (uint16_t)flow->source_port;
+    stream->rate = flow->rate;
+    stream->arrivals = (enum flow_arrivals)flow->arrivals;
+    stream->burst_frames = flow->burst_frames;
+    stream->frame_limit = flow->frame_limit;
+    stream->timing = flow->timing;
+    stream->recorded_frames = (size_t)flow->recorded_frames;
+    return set_marks(trial, stream, flow, policy, sender, error) &&
+           set_sizes(trial, stream, flow, error);
+}

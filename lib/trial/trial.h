@@ -1,0 +1,105 @@
+/*
+ * A trial says what to send and when to read counters. It is plain data: its records hold no
+ * pointers, and refer to each other by position. Running one gives a result.
+ */
+#pragma once
+
+#include "result/result.h"
+#include "spec/profile.h"
+#include "wire/build.h"
+#include "wire/qos.h"
+
+enum icrc_checking { ICRC_CHECK_ALL, ICRC_CHECK_SAMPLE, ICRC_CHECK_OFF };
+
+struct trial_port {
+    char name[NAME_BYTES];
+    struct mac_address mac, gateway_mac;
+    bool has_mac, has_gateway_mac;
+    struct ip_address ipv4, ipv6;
+    int64_t speed_bps; /* 0 until the port is open */
+    struct nic_qos qos;
+};
+
+struct weighted_size {
+    int64_t bytes, weight;
+};
+
+/* One flow from one sender. */
+struct stream {
+    char name[NAME_BYTES], class_name[NAME_BYTES];
+    size_t flow; /* its place in the profile */
+    size_t from, to;
+    enum flow_op op;
+
+    /* Its QPs are numbered from `first_qpn`, at both ends. No other stream has those numbers. */
+    uint32_t qps, first_qpn, first_psn;
+    uint16_t first_source_port;
+
+    size_t first_size, size_count; /* its part of the trial's sizes */
+    uint32_t mtu_bytes;
+
+    struct rate rate;
+    enum flow_arrivals arrivals;
+    int64_t burst_frames, frame_limit; /* 0 for none */
+    struct timing timing;
+
+    uint8_t ip_version, tos, pcp, priority;
+    bool has_vlan;
+    uint16_t vlan_id;
+    size_t recorded_frames;
+};
+
+/* Pause frames from one port. */
+struct storm {
+    size_t from;
+    uint16_t timers, quanta;
+    int64_t interval_ns; /* 0 for four frames in each pause's length */
+    struct timing timing;
+};
+
+struct trial {
+    int64_t duration_ns, seed;
+    uint32_t run_id; /* 24 bits that tell this trial's frames from any other's */
+    uint16_t roce_port;
+    enum icrc_checking icrc_checking;
+    int64_t series_bin_ns;
+    uint32_t series_bin_limit;
+
+    LIST_OF(struct trial_port) ports;
+    LIST_OF(struct stream) streams;
+    LIST_OF(struct weighted_size) sizes;
+    LIST_OF(struct storm) storms;
+    LIST_OF(int64_t) counter_times_ns; /* besides the readings before and after */
+};
+
+void trial_free(struct trial *trial);
+
+/*
+ * Gives the streams their QP numbers, first PSNs and source ports, from the seed. `salt` changes
+ * only what tells one trial's frames from another's, so that stragglers are seen to be foreign.
+ */
+void trial_number_streams(struct trial *trial, uint64_t salt);
+
+/* Makes an empty result with a row for each port, stream and storm. Free it even on failure. */
+bool trial_prepare_result(const struct trial *trial, struct result *result);
+
+struct frame_path stream_path(const struct trial *trial, const struct stream *stream);
+
+static inline uint32_t stream_first_psn(const struct stream *stream, uint32_t qp)
+{
+    return stream->op == OP_CNP ? 0 : (stream->first_psn + qp * 0x9e3779U) & BTH_24_BITS;
+}
+
+/* RoCEv2 takes its source ports from 49152 up, so there are 16,384 before they repeat. */
+static inline uint16_t stream_source_port(const struct stream *stream, uint32_t qp)
+{
+    return (uint16_t)(0xc000 | (stream->first_source_port + qp));
+}
+
+/* A span of time in which a stream or storm sends. */
+struct window {
+    int64_t start_ns, end_ns;
+};
+
+/* The first window that ends after `time_ns`. Its start is TIME_NEVER if there is none. */
+struct window timing_window(const struct timing *timing, int64_t trial_ns, int64_t time_ns);
