@@ -20,4 +20,6 @@ add_project_arguments(
 subdir('traffic-profiles')
 subdir('lib')
 subdir('app')
-subdir('tests/unit')
+if get_option('tests')
+    subdir('tests/unit')
+endif

@@ -1,0 +1,6 @@
+executable(
+    'rocebench',
+    files('console.c', 'main.c', 'options.c', 'run.c', 'run_inputs.c', 'run_options.c'),
+    dependencies: [libs['capture'], libs['checks'], libs['report'], libs['fabric'], libs['dataplane']],
+    install: true,
+)

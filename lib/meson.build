@@ -4,7 +4,9 @@ folders = [
     'wire', 'spec',
     'result',
     'port', 'trial', 'capture',
-    'traffic',
+    'traffic', 'analysis', 'fabric',
+    'checks', 'host', 'report',
+    'dataplane',
 ]
 
 lib_root = include_directories('.')

@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # Set-up shared by the scripts in tools/ and .ci/. Source it from the project's root.
 
+# shellcheck disable=SC2034 # used by the scripts that source this file
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config python3 libdpdk-dev libpcap-dev
     libnuma-dev libyaml-dev libjansson-dev libisal-dev zlib1g-dev)
-# shellcheck disable=SC2034 # used by the scripts that source this file
+# shellcheck disable=SC2034
 TEST_PACKAGES=(libcmocka-dev python3-pytest python3-scapy tshark iproute2 nftables)
 
 # Installs those of the named packages that are missing. Only then does it need root.
@@ -40,16 +41,15 @@ quietly() {
     return 2
 }
 
-# build DIRECTORY [MESON-OPTION...]: configures the directory if it is new, and compiles.
+# build DIRECTORY [MESON-OPTION...]: configures the directory with the options, and compiles.
 build() {
     local directory=$1
     shift
     echo "Building in $directory" >&2
-    [ -f "$directory/build.ninja" ] || quietly meson setup "$directory" "$@"
+    if [ ! -f "$directory/build.ninja" ]; then
+        quietly meson setup "$directory" "$@"
+    elif [ $# -gt 0 ]; then
+        quietly meson configure "$directory" "$@"
+    fi
     quietly ninja -C "$directory"
-}
-
-build_program() {
-    install_packages "${BUILD_PACKAGES[@]}" "$@"
-    build build
 }

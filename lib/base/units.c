@@ -196,10 +196,9 @@ const char *units_parse_decimal(const char *text, int64_t *millionths)
 const char *units_parse_size(const char *text, int64_t *bytes)
 {
     static const struct unit units[] = {
-        {"", 1},      {"B", 1},     {"byte", 1},  {"bytes", 1}, {"KB", 1000},
-        {"MB", MEGA}, {"GB", GIGA}, {"K", KIB},   {"M", MIB},   {"G", GIB},
-        {"Ki", KIB},  {"Mi", MIB},  {"Gi", GIB},  {"KiB", KIB}, {"MiB", MIB},
-        {"GiB", GIB}, {0},
+        {"", 1},      {"B", 1},     {"byte", 1},  {"bytes", 1}, {"KB", 1000}, {"MB", MEGA},
+        {"GB", GIGA}, {"K", KIB},   {"M", MIB},   {"G", GIB},   {"Ki", KIB},  {"Mi", MIB},
+        {"Gi", GIB},  {"KiB", KIB}, {"MiB", MIB}, {"GiB", GIB}, {0},
     };
     return parse(text, units, bytes);
 }
@@ -252,8 +251,8 @@ static const char *convert_rate(const struct number *number, struct rate *rate)
 {
     static const struct unit prefixes[] = {
         {"k", 1000}, {"M", MEGA}, {"G", GIGA}, {"T", 1000 * GIGA}, {0}};
-    static const struct unit bits[] = {{"bps", 1}, {"b/s", 1},  {"bit/s", 1}, {"bits/s", 1},
-                                       {"b", 1},   {"bit", 1},  {"bE", 1},    {"E", 1},
+    static const struct unit bits[] = {{"bps", 1}, {"b/s", 1}, {"bit/s", 1}, {"bits/s", 1},
+                                       {"b", 1},   {"bit", 1}, {"bE", 1},    {"E", 1},
                                        {"", 1},    {0}};
     static const struct unit frames[] = {{"pps", 1}, {"fps", 1}, {"p/s", 1}, {0}};
 
@@ -301,11 +300,11 @@ const char *units_parse_dscp(const char *text, int64_t *dscp)
 {
     /* RFC 2474, 2597, 3246, 5865 and 8622. */
     static const struct unit names[] = {
-        {"CS0", 0},   {"CS1", 8},   {"CS2", 16},  {"CS3", 24},  {"CS4", 32},  {"CS5", 40},
-        {"CS6", 48},  {"CS7", 56},  {"AF11", 10}, {"AF12", 12}, {"AF13", 14}, {"AF21", 18},
-        {"AF22", 20}, {"AF23", 22}, {"AF31", 26}, {"AF32", 28}, {"AF33", 30}, {"AF41", 34},
-        {"AF42", 36}, {"AF43", 38}, {"EF", 46},   {"VA", 44},   {"LE", 1},    {"BE", 0},
-        {"DF", 0},
+        {"CS0", 0},   {"CS1", 8},   {"CS2", 16},  {"CS3", 24},  {"CS4", 32},
+        {"CS5", 40},  {"CS6", 48},  {"CS7", 56},  {"AF11", 10}, {"AF12", 12},
+        {"AF13", 14}, {"AF21", 18}, {"AF22", 20}, {"AF23", 22}, {"AF31", 26},
+        {"AF32", 28}, {"AF33", 30}, {"AF41", 34}, {"AF42", 36}, {"AF43", 38},
+        {"EF", 46},   {"VA", 44},   {"LE", 1},    {"BE", 0},    {"DF", 0},
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (text_same_word(text, names[i].name)) {

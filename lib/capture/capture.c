@@ -55,9 +55,8 @@ struct capture *capture_open(const struct capture_settings *settings, struct err
     capture->file = fopen(settings->path, "wb");
     if (capture->file) {
         setvbuf(capture->file, capture->file_buffer, _IOFBF, sizeof(capture->file_buffer));
-        capture->writer_state = capture->writer->begin(capture->file, settings->interfaces,
-                                                       settings->interface_count,
-                                                       settings->snap_bytes);
+        capture->writer_state = capture->writer->begin(
+            capture->file, settings->interfaces, settings->interface_count, settings->snap_bytes);
     }
     if (capture->writer_state)
         return capture;

@@ -106,9 +106,9 @@ static void write_frame(void *file, size_t interface, int64_t time_ns,
 {
     size_t pad_bytes = padded(frame->held_bytes) - frame->held_bytes;
     uint32_t length = 32 + (uint32_t)padded(frame->held_bytes);
-    uint32_t head[] = {BLOCK_PACKET,      length,
+    uint32_t head[] = {BLOCK_PACKET,        length,
                        (uint32_t)interface, (uint32_t)(time_ns >> 32),
-                       (uint32_t)time_ns, frame->held_bytes,
+                       (uint32_t)time_ns,   frame->held_bytes,
                        frame->length};
     uint32_t tail[] = {0, length};
     fwrite_unlocked(head, sizeof(head), 1, file);

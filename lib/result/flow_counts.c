@@ -40,7 +40,8 @@ static void merge_records(struct flow_counts *into, const struct flow_counts *fr
         size_t place = ours + theirs - 1;
         bool ours_is_later =
             ours > 0 && by_arrival(&into->records[ours - 1], &from->records[theirs - 1]) > 0;
-        struct frame_record latest = ours_is_later ? into->records[--ours] : from->records[--theirs];
+        struct frame_record latest =
+            ours_is_later ? into->records[--ours] : from->records[--theirs];
         if (place < into->record_limit)
             into->records[place] = latest;
     }

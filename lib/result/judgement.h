@@ -14,7 +14,7 @@ struct measurement {
 };
 
 struct check {
-    const char *name; /* a literal */
+    const char *name;                                                          /* a literal */
     char class_name[NAME_BYTES], flow_name[NAME_BYTES], port_name[NAME_BYTES]; /* may be empty */
     enum verdict verdict;
     char reason[640];

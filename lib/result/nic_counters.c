@@ -9,8 +9,8 @@ struct formatted nic_counter_name(unsigned counter)
         {"rx", "packets"}, {"tx", "packets"},
     };
     static const char *const by_port[NIC_COUNTER_COUNT - NIC_RX_PACKETS] = {
-        "rx_packets_phy", "tx_packets_phy", "rx_out_of_buffer", "rx_discards_phy",
-        "tx_discards_phy",
+        "rx_packets_phy",  "tx_packets_phy",  "rx_out_of_buffer",
+        "rx_discards_phy", "tx_discards_phy",
     };
     struct formatted name = {""};
     if (counter >= NIC_RX_PACKETS) {

@@ -36,6 +36,21 @@ int64_t result_total(const struct result *result, enum total total)
     return sum;
 }
 
+const char *model_drop_name(enum model_drop reason)
+{
+    static const char *const names[MODEL_DROP_COUNT] = {"headroom", "queue_limit", "watchdog",
+                                                        "oversize", "no_route",    "no_memory"};
+    return names[reason];
+}
+
+int64_t model_dropped(const struct model_result *model)
+{
+    int64_t sum = 0;
+    for (size_t reason = 0; reason < MODEL_DROP_COUNT; reason++)
+        sum += model->drops[reason];
+    return sum;
+}
+
 /* Duplicates of frames that have no sequence can make more arrive than were sent. */
 int64_t flow_lost(const struct flow_result *flow)
 {

@@ -131,6 +131,9 @@ void result_free(struct result *result);
 
 int64_t result_total(const struct result *result, enum total total);
 
+const char *model_drop_name(enum model_drop reason);
+int64_t model_dropped(const struct model_result *model);
+
 int64_t flow_lost(const struct flow_result *flow);
 int64_t flow_latency_ns(const struct flow_result *flow, int64_t per_mille);
 int64_t flow_mean_latency_ns(const struct flow_result *flow);

@@ -11,8 +11,8 @@ typedef const char *operand_parser(const char *text, double *value);
 static const char *parse_number(const char *text, double *value)
 {
     int64_t millionths = 0;
-    const char *problem = strchr(text, '%') ? "cannot be a percentage here"
-                                            : units_parse_decimal(text, &millionths);
+    const char *problem =
+        strchr(text, '%') ? "cannot be a percentage here" : units_parse_decimal(text, &millionths);
     *value = (double)millionths / (double)MEGA;
     return problem;
 }
@@ -122,8 +122,9 @@ static const char *parse_condition(const char *text, operand_parser *parse,
         (void)field;                                                                               \
         return parse_condition(text, parser, out);                                                 \
     }                                                                                              \
-    static const struct value_type name = {                                                        \
-        sizeof(struct condition), "a condition such as " examples, condition_##parser, NULL, false}
+    static const struct value_type name = {sizeof(struct condition),                               \
+                                           "a condition such as " examples, condition_##parser,    \
+                                           NULL, false}
 
 CONDITION_VALUE(ON_COUNT, parse_number, "0, \"> 0\", \"10..20\" or \"1000 +- 1%\"");
 CONDITION_VALUE(ON_PERCENT, parse_percentage, "\"< 1%\" or \"2..7\"");

@@ -118,9 +118,10 @@ static bool check_class(const struct policy *policy, const struct traffic_class 
 static bool fail_claimed(const struct traffic_class *class, const struct traffic_class *owner,
                          const char *key, const char *code, struct error *error)
 {
-    return error_set(error, "%s:%zu: %s: %s is already in the class \"%s\" on line %zu; a code "
-                     "point belongs to one class", class->origin.file,
-                     origin_line(&class->origin, key), key, code, owner->name,
+    return error_set(error,
+                     "%s:%zu: %s: %s is already in the class \"%s\" on line %zu; a code "
+                     "point belongs to one class",
+                     class->origin.file, origin_line(&class->origin, key), key, code, owner->name,
                      origin_line(&owner->origin, key));
 }
 

@@ -8,10 +8,14 @@
 #define MOST_FRAMES (MEGA * GIGA)
 
 static const char *const OPS[] = {
-    [OP_WRITE] = "write|rdma-write", [OP_WRITE_IMMEDIATE] = "write-imm|write-immediate",
-    [OP_SEND] = "send|rdma-send",    [OP_SEND_IMMEDIATE] = "send-imm|send-immediate",
-    [OP_READ] = "read|rdma-read",    [OP_CNP] = "cnp",
-    [OP_UDP] = "udp",                NULL,
+    [OP_WRITE] = "write|rdma-write",
+    [OP_WRITE_IMMEDIATE] = "write-imm|write-immediate",
+    [OP_SEND] = "send|rdma-send",
+    [OP_SEND_IMMEDIATE] = "send-imm|send-immediate",
+    [OP_READ] = "read|rdma-read",
+    [OP_CNP] = "cnp",
+    [OP_UDP] = "udp",
+    NULL,
 };
 static const char *const ECN_CODES[] = {"not-ect|non-ect", "ect1", "ect0", "ce", NULL};
 static const char *const IP_VERSIONS[] = {"v4|ipv4|4", "v6|ipv6|6", NULL};

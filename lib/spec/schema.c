@@ -10,7 +10,8 @@
 typedef LIST_OF(char) any_list;
 
 struct reader {
-    struct document *document;
+    const char *file; /* NULL for text that is not in a file */
+    struct arena *arena;
     struct error *error;
     size_t value_count;
 };
@@ -51,21 +52,6 @@ static bool append_allowed(struct error *error, const struct field *field)
     return false;
 }
 
-bool schema_read_value(const struct field *field, const char *label, const char *text, void *value,
-                       struct error *error)
-{
-    const char *problem = field->type->parse(text, field, value);
-    if (!problem && field->type->format &&
-        (*(int64_t *)value < field->lowest || *(int64_t *)value > field->highest))
-        problem = "is out of range";
-    if (!problem)
-        return true;
-    error_set(error, "%s: ", label);
-    append_quoted(error, text);
-    error_append(error, " %s", problem);
-    return append_allowed(error, field);
-}
-
 const struct field *schema_find(const struct schema *schema, const char *key)
 {
     for (size_t i = 0; i < schema->field_count; i++)
@@ -76,7 +62,9 @@ const struct field *schema_find(const struct schema *schema, const char *key)
 
 static bool fail_at(struct reader *reader, size_t line, const char *key)
 {
-    return error_set(reader->error, "%s:%zu: %s: ", reader->document->name, line, key);
+    if (!reader->file)
+        return error_set(reader->error, "%s: ", key);
+    return error_set(reader->error, "%s:%zu: %s: ", reader->file, line, key);
 }
 
 static bool fail_shape(struct reader *reader, const struct field *field, const struct entry *entry)
@@ -99,7 +87,7 @@ static bool fail_unknown_key(struct reader *reader, const struct schema *schema,
     for (size_t i = 0; i < schema->field_count; i++)
         suggestion_consider(&suggestion, schema->fields[i].key);
 
-    error_set(reader->error, "%s:%zu: unknown key ", reader->document->name, entry->line);
+    error_set(reader->error, "%s:%zu: unknown key ", reader->file, entry->line);
     append_quoted(reader->error, entry->key);
     if (entry->value->kind == NODE_TEXT) {
         error_append(reader->error, " with the value ");
@@ -118,7 +106,7 @@ static bool fail_unknown_key(struct reader *reader, const struct schema *schema,
 
 static void *allocate(struct reader *reader, size_t count, size_t bytes)
 {
-    void *memory = arena_array(&reader->document->arena, count, bytes);
+    void *memory = arena_array(reader->arena, count, bytes);
     if (!memory)
         error_no_memory(reader->error);
     return memory;
@@ -128,7 +116,7 @@ static bool count_value(struct reader *reader, size_t line)
 {
     return ++reader->value_count <= MOST_VALUES ||
            error_set(reader->error, "%s:%zu: aliases expand past the limit of 2,000,000 values",
-                     reader->document->name, line);
+                     reader->file, line);
 }
 
 static bool read_text(struct reader *reader, const struct field *field, size_t line,
@@ -136,9 +124,16 @@ static bool read_text(struct reader *reader, const struct field *field, size_t l
 {
     if (!count_value(reader, line))
         return false;
-    struct error cause;
-    return schema_read_value(field, field->key, text, value, &cause) ||
-           error_set(reader->error, "%s:%zu: %s", reader->document->name, line, cause.message);
+    const char *problem = field->type->parse(text, field, value);
+    if (!problem && field->type->format &&
+        (*(int64_t *)value < field->lowest || *(int64_t *)value > field->highest))
+        problem = "is out of range";
+    if (!problem)
+        return true;
+    fail_at(reader, line, field->key);
+    append_quoted(reader->error, text);
+    error_append(reader->error, " %s", problem);
+    return append_allowed(reader->error, field);
 }
 
 static bool collect_entries(struct reader *reader, struct origin *origin, const struct node *map,
@@ -177,7 +172,8 @@ static bool collect_entries(struct reader *reader, struct origin *origin, const 
             fail_at(reader, entry->line, entry->key);
             if (entry->value->kind == NODE_TEXT)
                 append_quoted(reader->error, entry->value->text);
-            return error_append(reader->error, "%srepeats the key on line %zu; a duplicate key "
+            return error_append(reader->error,
+                                "%srepeats the key on line %zu; a duplicate key "
                                 "would hide one of the two values",
                                 entry->value->kind == NODE_TEXT ? " " : "", (*first)->line);
         }
@@ -216,7 +212,7 @@ static bool read_record(struct reader *reader, const struct schema *schema,
                         const struct entry *entry, void *record)
 {
     struct origin *origin = record;
-    *origin = (struct origin){reader->document->name, entry->line, schema, NULL};
+    *origin = (struct origin){reader->file, entry->line, schema, NULL};
     origin->entries = allocate(reader, schema->field_count, sizeof(const struct entry *));
     if (!origin->entries)
         return false;
@@ -277,7 +273,7 @@ static bool read_split_text(struct reader *reader, const struct field *field,
         size_t length = strcspn(text, ",");
         while (length > 0 && text[length - 1] == ' ')
             length--;
-        const char *piece = arena_text(&reader->document->arena, text, length);
+        const char *piece = arena_text(reader->arena, text, length);
         if (!piece)
             return error_no_memory(reader->error);
         if (!read_text(reader, field, entry->line, piece, list->items + i * field->type->bytes))
@@ -321,10 +317,11 @@ static bool read_field(struct reader *reader, const struct field *field, const s
 }
 
 /* A later version's file may have keys that are unknown here, so its version is judged first. */
-static bool read_version(struct reader *reader, const struct schema *schema, char *record)
+static bool read_version(struct reader *reader, const struct schema *schema,
+                         const struct node *root, char *record)
 {
     const struct field *field = schema_find(schema, "version");
-    for (const struct entry *entry = reader->document->root->entries; entry; entry = entry->next)
+    for (const struct entry *entry = root->entries; entry; entry = entry->next)
         if (text_same_word(entry->key, field->key))
             return read_field(reader, field, entry, record + field->offset);
     return true;
@@ -333,7 +330,7 @@ static bool read_version(struct reader *reader, const struct schema *schema, cha
 bool schema_read(const struct schema *schema, struct document *document, void *record,
                  struct error *error)
 {
-    struct reader reader = {.document = document, .error = error};
+    struct reader reader = {document->name, &document->arena, error, 0};
     struct entry root = {.line = document->root->line, .value = document->root};
     if (root.value->kind != NODE_MAP) {
         error_set(error, "%s:%zu: this is not %s, which has the keys ", document->name, root.line,
@@ -341,7 +338,18 @@ bool schema_read(const struct schema *schema, struct document *document, void *r
         append_keys(error, schema);
         return false;
     }
-    return read_version(&reader, schema, record) && read_record(&reader, schema, &root, record);
+    return read_version(&reader, schema, root.value, record) &&
+           read_record(&reader, schema, &root, record);
+}
+
+bool schema_read_text(const struct field *field, const char *label, const char *text,
+                      struct arena *arena, void *value, struct error *error)
+{
+    struct reader reader = {NULL, arena, error, 0};
+    struct field labelled = *field;
+    labelled.key = label;
+    struct node node = {.kind = NODE_TEXT, .text = text};
+    return read_field(&reader, &labelled, &(struct entry){.value = &node}, value);
 }
 
 static const struct entry *origin_entry(const struct origin *origin, const char *key)

@@ -63,9 +63,9 @@ struct origin {
 bool schema_read(const struct schema *schema, struct document *document, void *record,
                  struct error *error);
 
-/* Reads one value that does not come from a file. `label` names it in the message. */
-bool schema_read_value(const struct field *field, const char *label, const char *text, void *value,
-                       struct error *error);
+/* Reads a field from text that is not in a file. `label` names it in a message. */
+bool schema_read_text(const struct field *field, const char *label, const char *text,
+                      struct arena *arena, void *value, struct error *error);
 
 const struct field *schema_find(const struct schema *schema, const char *key);
 

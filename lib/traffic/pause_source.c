@@ -89,7 +89,8 @@ static void note_frame(struct storm_state *state, int64_t now_ns)
     struct storm_result *result = &state->result;
     if (state->is_holding) {
         int64_t meant_until_ns = min_i64(now_ns, state->window.end_ns);
-        result->largest_gap_ns = max_i64(result->largest_gap_ns, meant_until_ns - state->last_sent_ns);
+        result->largest_gap_ns =
+            max_i64(result->largest_gap_ns, meant_until_ns - state->last_sent_ns);
         result->longest_hold_ns = max_i64(result->longest_hold_ns, now_ns - state->first_sent_ns);
     } else {
         state->first_sent_ns = now_ns;
@@ -149,7 +150,8 @@ static int64_t poll_source(void *state, int64_t now_ns)
     bool must_stop = atomic_load_explicit(&source->progress->must_stop, memory_order_relaxed);
     int64_t deadline_ns = TIME_NEVER;
     for (size_t i = 0; i < source->storm_count; i++)
-        deadline_ns = min_i64(deadline_ns, poll_storm(source, &source->storms[i], must_stop, now_ns));
+        deadline_ns =
+            min_i64(deadline_ns, poll_storm(source, &source->storms[i], must_stop, now_ns));
     if (deadline_ns == TIME_NEVER)
         atomic_store_explicit(&source->progress->is_finished, true, memory_order_release);
     return deadline_ns;

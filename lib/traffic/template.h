@@ -26,7 +26,8 @@ struct icrc_terms {
     struct icrc_terms *next;
 };
 
-struct template {
+struct template
+{
     uint8_t head[TEMPLATE_HEAD_BYTES];
     struct template_layout layout;
     const struct icrc_terms *terms;

@@ -63,8 +63,10 @@ static bool fail_not_wired(const struct builder *builder, const struct origin *o
     char names[512] = "";
     FOR_EACH(wired, builder->testbed->ports)
         text_append_item(names, sizeof(names), wired->name);
-    return error_set(builder->error, "%s:%zu: %s: \"%s\" is not a port of the testbed %s; "
-                     "allowed: %s", origin->file, origin_line(origin, key), key, name,
+    return error_set(builder->error,
+                     "%s:%zu: %s: \"%s\" is not a port of the testbed %s; "
+                     "allowed: %s",
+                     origin->file, origin_line(origin, key), key, name,
                      builder->testbed->document.name, names);
 }
 
@@ -77,7 +79,8 @@ static bool find_port(struct builder *builder, const struct origin *origin, cons
         if (strcmp(trial->ports.items[*index].name, name) == 0)
             return true;
 
-    const struct testbed_port *wired = builder->testbed ? testbed_find(builder->testbed, name) : NULL;
+    const struct testbed_port *wired =
+        builder->testbed ? testbed_find(builder->testbed, name) : NULL;
     if (builder->testbed && !wired)
         return fail_not_wired(builder, origin, key, name);
     if (trial->ports.count == MOST_PORTS)

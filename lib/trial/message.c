@@ -73,7 +73,8 @@ struct length_range stream_frame_lengths(const struct trial *trial, const struct
             struct frame_geometry at = frame_measure(&path, &frames.at[place]);
             range.shortest = (uint32_t)min_i64(range.shortest, at.length);
             range.longest = (uint32_t)max_i64(range.longest, at.length);
-            range.longest_ip_bytes = (uint32_t)max_i64(range.longest_ip_bytes, at.ip_end - at.ip_at);
+            range.longest_ip_bytes =
+                (uint32_t)max_i64(range.longest_ip_bytes, at.ip_end - at.ip_at);
         }
     }
     return range;

@@ -115,7 +115,8 @@ static bool size_from_frame(const struct trial *trial, struct stream *stream,
         int64_t below = flow->frame_bytes - *message_bytes % 4;
         return origin_fail(&flow->origin, "frame", error,
                            "cannot be a RoCE frame, whose payload is whole words; the nearest "
-                           "allowed are %ld and %ld", (long)below, (long)below + 4);
+                           "allowed are %ld and %ld",
+                           (long)below, (long)below + 4);
     }
     return true;
 }
@@ -141,7 +142,8 @@ static bool set_sizes(struct trial *trial, struct stream *stream, const struct f
     stream->first_size = trial->sizes.count;
     stream->size_count = flow->message.count;
     FOR_EACH(size, flow->message)
-        trial->sizes.items[trial->sizes.count++] = (struct weighted_size){size->bytes, size->weight};
+        trial->sizes.items[trial->sizes.count++] =
+            (struct weighted_size){size->bytes, size->weight};
 
     if (flow->frame_bytes)
         return size_from_frame(trial, stream, flow, &trial->sizes.items[stream->first_size].bytes,

@@ -109,7 +109,7 @@ uint16_t frame_udp_checksum(const uint8_t *data, const struct frame_geometry *ge
     bool is_ipv6 = geometry->udp_at - geometry->ip_at == IPV6_HEADER_BYTES;
     uint32_t from = geometry->ip_at + (is_ipv6 ? IPV6_SOURCE_AT : IPV4_SOURCE_AT);
     uint32_t sum = IP_PROTOCOL_UDP + geometry->ip_end - geometry->udp_at;
-    uint16_t checksum =
-        checksum_finish(checksum_add(sum, data + from, geometry->payload_at + payload_bytes - from));
+    uint16_t checksum = checksum_finish(
+        checksum_add(sum, data + from, geometry->payload_at + payload_bytes - from));
     return checksum ? checksum : 0xffff;
 }

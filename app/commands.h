@@ -1,0 +1,12 @@
+/* The program's commands, and what their exit status means. */
+#pragma once
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_COULD_NOT_RUN = 2,
+    EXIT_INCONCLUSIVE = 3,
+};
+
+/* `arguments[0]` is the command's name. */
+enum exit_status command_run(int count, char **arguments);

@@ -1,0 +1,94 @@
+#include "console.h"
+
+#include "report/table.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TERMINAL_PROGRESS_S 1
+#define LOG_PROGRESS_S 10
+
+static atomic_int interruptions;
+static struct {
+    time_t last_shown_s;
+    bool is_on_screen;
+} progress;
+
+static void print_message(const char *kind, const char *message)
+{
+    fprintf(stderr, "rocebench: %s", kind);
+    print_plain(message, stderr);
+    fputc('\n', stderr);
+}
+
+enum exit_status console_fail(const struct error *error)
+{
+    fflush(stdout);
+    print_message("", error->message);
+    return EXIT_COULD_NOT_RUN;
+}
+
+void console_print_warnings(const struct judgement *judgement)
+{
+    FOR_EACH(finding, judgement->findings)
+        if (finding->severity >= SEVERITY_WARNING)
+            print_message("warning: ", finding->message);
+}
+
+/* `timeout` and `sudo` send one signal twice, so only a later one counts as a second. */
+static void interrupt(int signal_number)
+{
+    static _Atomic int64_t first_ms;
+    (void)signal_number;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
+    if (atomic_load(&interruptions) == 0)
+        first_ms = now_ms;
+    atomic_store(&interruptions, now_ms - first_ms > 200 ? 2 : 1);
+}
+
+static void show_progress(void *context, int64_t elapsed_ns, int64_t duration_ns)
+{
+    (void)context;
+    time_t now_s = time(NULL);
+    if (now_s - progress.last_shown_s < TERMINAL_PROGRESS_S)
+        return;
+    progress.is_on_screen = isatty(STDERR_FILENO);
+    if (!progress.is_on_screen && now_s - progress.last_shown_s < LOG_PROGRESS_S)
+        return;
+    progress.last_shown_s = now_s;
+    fprintf(stderr, "%s%s of %s; Ctrl-C ends the run and reports%s",
+            progress.is_on_screen ? "\r\033[K" : "", format_time(elapsed_ns).text,
+            format_time(duration_ns).text, progress.is_on_screen ? "" : "\n");
+}
+
+struct trial_watch console_watch(void)
+{
+    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART}, hangup;
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &action, NULL);
+    progress.last_shown_s = time(NULL) + 1;
+    return (struct trial_watch){.interruptions = &interruptions, .show_progress = show_progress};
+}
+
+void console_end_progress(void)
+{
+    if (progress.is_on_screen)
+        fputs("\r\033[K", stderr);
+    progress.is_on_screen = false;
+}
+
+enum exit_status console_finish(enum exit_status status)
+{
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
+        return status;
+    struct error error;
+    error_set(&error, "cannot write to standard output: %s", strerror(errno));
+    return console_fail(&error);
+}

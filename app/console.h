@@ -1,0 +1,19 @@
+/* The terminal and its signals. Standard output gets results, and standard error all else. */
+#pragma once
+
+#include "commands.h"
+
+#include "base/error.h"
+#include "trial/runner.h"
+
+/* Prints the error, and returns EXIT_COULD_NOT_RUN. */
+enum exit_status console_fail(const struct error *error);
+
+void console_print_warnings(const struct judgement *judgement);
+
+/* From now on Ctrl-C ends the trial in good order, and a long one shows its progress. */
+struct trial_watch console_watch(void);
+void console_end_progress(void);
+
+/* Returns the status, unless standard output could not be written. */
+enum exit_status console_finish(enum exit_status status);

@@ -1,0 +1,129 @@
+#include "options.h"
+
+#include "base/text.h"
+#include "report/table.h"
+
+#include <getopt.h>
+#include <string.h>
+
+#define MOST_OPTIONS 64
+#define HELP_COLUMN 26
+
+/* What getopt returns for an operand, and for the option at place 0. */
+enum { OPERAND = 1, FIRST_OPTION = 256 };
+
+struct getopt_tables {
+    struct option longs[MOST_OPTIONS + 2];
+    char letters[2 * MOST_OPTIONS + 4];
+};
+
+static void build_tables(const struct command_syntax *syntax, struct getopt_tables *tables)
+{
+    *tables = (struct getopt_tables){.letters = "-:h"};
+    for (size_t i = 0; i < syntax->option_count; i++) {
+        const struct command_option *option = &syntax->options[i];
+        tables->longs[i] = (struct option){option->field.key, option->field.type != NULL, NULL,
+                                           option->letter ? option->letter : FIRST_OPTION + (int)i};
+        if (option->letter)
+            text_append(tables->letters, sizeof(tables->letters), "%c%s", option->letter,
+                        option->field.type ? ":" : "");
+    }
+    tables->longs[syntax->option_count] = (struct option){"help", no_argument, NULL, 'h'};
+}
+
+static bool fail_unknown(const struct command_syntax *syntax, const char *typed,
+                         struct error *error)
+{
+    char name[64];
+    text_copy(name, sizeof(name), typed + strspn(typed, "-"));
+    name[strcspn(name, "=")] = '\0';
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < syntax->option_count; i++)
+        suggestion_consider(&suggestion, syntax->options[i].field.key);
+
+    error_set(error, "unknown option \"%s\"; ", typed);
+    if (suggestion.best)
+        error_append(error, "did you mean --%s? ", suggestion.best);
+    return error_append(error, "`rocebench %s --help` lists the options", syntax->name);
+}
+
+static bool store(struct command_line *line, size_t place, const char *text, struct error *error)
+{
+    const struct field *field = &line->syntax->options[place].field;
+    void *value = (char *)line + field->offset;
+    char label[64] = "--";
+    text_append(label, sizeof(label), "%s", field->key);
+    line->given |= UINT64_C(1) << place;
+    if (!field->type)
+        return *(bool *)value = true;
+    return schema_read_text(field, label, text, &line->arena, value, error);
+}
+
+static bool take(struct command_line *line, int code, const char *typed, struct error *error)
+{
+    const struct command_syntax *syntax = line->syntax;
+    if (code == 'h')
+        return line->wants_help = true;
+    if (code == ':')
+        return error_set(error, "%s needs a value", typed);
+    if (code == OPERAND) {
+        if (line->operand_count == MOST_OPERANDS)
+            return error_set(error, "more than %d names were given", MOST_OPERANDS);
+        line->operands[line->operand_count++] = optarg;
+        return true;
+    }
+    for (size_t i = 0; i < syntax->option_count; i++)
+        if (code == FIRST_OPTION + (int)i || code == syntax->options[i].letter)
+            return store(line, i, optarg, error);
+    return fail_unknown(syntax, typed, error);
+}
+
+bool options_read(const struct command_syntax *syntax, int count, char **arguments,
+                  struct command_line *line, struct error *error)
+{
+    struct getopt_tables tables;
+    build_tables(syntax, &tables);
+    line->syntax = syntax;
+    opterr = 0;
+    for (int code, at = 1;
+         (code = getopt_long(count, arguments, tables.letters, tables.longs, NULL)) != -1;
+         at = optind)
+        if (!take(line, code, arguments[at], error))
+            return false;
+    line->after_dashes.items = arguments + optind;
+    line->after_dashes.count = (size_t)(count - optind);
+    optind = 0; /* DPDK reads its own arguments with getopt, from the start */
+    return true;
+}
+
+void options_free(struct command_line *line)
+{
+    arena_free(&line->arena);
+}
+
+bool options_have(const struct command_line *line, const char *name)
+{
+    FOR_EACH_BIT(place, line->given)
+        if (strcmp(line->syntax->options[place].field.key, name) == 0)
+            return true;
+    return false;
+}
+
+void options_print_help(const struct command_syntax *syntax, FILE *out)
+{
+    fprintf(out, "Usage: rocebench %s %s\n\n", syntax->name, syntax->usage);
+    for (size_t i = 0; i < syntax->option_count; i++) {
+        const struct command_option *option = &syntax->options[i];
+        char form[64] = "";
+        if (option->letter)
+            text_append(form, sizeof(form), "-%c, ", option->letter);
+        text_append(form, sizeof(form), "--%s %s", option->field.key,
+                    option->argument ? option->argument : "");
+        fprintf(out, "  %-*s", HELP_COLUMN - 2, form);
+        print_wrapped(option->help, HELP_COLUMN, HELP_COLUMN, out);
+    }
+    fprintf(out,
+            "\nExit status: 0 nothing failed, 1 something failed, 2 could not run, "
+            "3 inconclusive.\n\nExample:\n  rocebench %s %s\n",
+            syntax->name, syntax->example);
+}

@@ -1,0 +1,40 @@
+/* Command-line options. They are read by the same types and ranges as the keys of a file. */
+#pragma once
+
+#include "spec/values.h"
+
+#include <stdio.h>
+
+#define MOST_OPERANDS 16
+
+struct command_option {
+    struct field
+        field; /* its key is the long name. Without a type it is a flag, stored as a bool */
+    const char *argument, *help;
+    char letter;
+};
+
+struct command_syntax {
+    const char *name, *usage, *example;
+    const struct command_option *options;
+    size_t option_count;
+};
+
+/* Starts each command's own record of its options. */
+struct command_line {
+    const struct command_syntax *syntax;
+    uint64_t given; /* a mask of places in the syntax's options */
+    bool wants_help;
+    const char *operands[MOST_OPERANDS];
+    size_t operand_count;
+    LIST_OF(char *) after_dashes;
+    struct arena arena;
+};
+
+/* Free it even on failure. */
+bool options_read(const struct command_syntax *syntax, int count, char **arguments,
+                  struct command_line *line, struct error *error);
+void options_free(struct command_line *line);
+
+bool options_have(const struct command_line *line, const char *name);
+void options_print_help(const struct command_syntax *syntax, FILE *out);

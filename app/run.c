@@ -1,0 +1,169 @@
+/* `rocebench run`: one trial, measured, judged and reported. */
+#include "console.h"
+#include "run_inputs.h"
+
+#include "capture/capture.h"
+#include "checks/judge_run.h"
+#include "report/folder.h"
+#include "report/json.h"
+#include "report/table.h"
+#include "report/terminal.h"
+
+#include <time.h>
+
+/* Above this, one lcore cannot be trusted to read every byte that a port receives. */
+#define FASTEST_FULLY_CHECKED_BPS (25 * GIGA)
+
+#define NAME_COLUMN 18
+
+static enum exit_status list_profiles(void)
+{
+    puts(
+        "The shipped profiles. Run one with `rocebench run NAME`, or give the path of your own.\n");
+    for (const struct shipped_file *file = SHIPPED_FILES; file->name; file++) {
+        struct profile profile;
+        struct error error;
+        if (file->kind != SOURCE_PROFILE)
+            continue;
+        if (!profile_load(&profile, (struct source){file->name, file->text}, &error))
+            return console_fail(&error);
+        printf("  %-*s%s\n", NAME_COLUMN - 2, file->name, profile.description);
+        profile_free(&profile);
+    }
+    return EXIT_DONE;
+}
+
+/* Settles what depends on the open ports. */
+static void complete_trial(struct trial *trial, struct trial_runner *runner,
+                           const struct run_options *options)
+{
+    runner->describe_ports(runner, trial);
+    trial->icrc_checking = (enum icrc_checking)options->icrc_checking;
+    FOR_EACH(port, trial->ports)
+        if (options->testbed && port->speed_bps > FASTEST_FULLY_CHECKED_BPS &&
+            !options_have(&options->line, "icrc"))
+            trial->icrc_checking = ICRC_CHECK_SAMPLE;
+
+    /* A real fabric may still hold frames of an earlier run with the same seed. */
+    struct timespec now = {0};
+    if (options->testbed)
+        clock_gettime(CLOCK_REALTIME, &now);
+    trial_number_streams(trial, (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec));
+}
+
+static struct capture *open_capture(const struct run_inputs *inputs,
+                                    const struct run_options *options, struct error *error)
+{
+    struct capture_interface interfaces[MOST_PORTS];
+    for (size_t i = 0; i < inputs->trial.ports.count; i++) {
+        const struct trial_port *port = &inputs->trial.ports.items[i];
+        const char *description = options->testbed
+                                      ? testbed_find(&inputs->testbed, port->name)->device
+                                      : "embedded fabric";
+        interfaces[i] = (struct capture_interface){port->name, description, port->speed_bps};
+    }
+    return capture_open(&(struct capture_settings){options->capture, (uint32_t)options->snap_bytes,
+                                                   interfaces, inputs->trial.ports.count},
+                        error);
+}
+
+static void judge(const struct run_inputs *inputs, const struct run_options *options,
+                  struct result *result)
+{
+    result->profile_name = inputs->profile.name;
+    result->policy_name = inputs->judged ? inputs->judged->name : NULL;
+    if (result->is_embedded) {
+        result->switch_name = inputs->dataplane.switch_policy->name;
+        result->nic_name = nic_model_name(options->nic_model);
+    }
+    judge_run(&(struct run_evidence){&inputs->profile, inputs->judged, &inputs->trial, result},
+              &result->judgement);
+}
+
+static enum exit_status status_of(const struct judgement *judgement,
+                                  const struct run_options *options)
+{
+    enum severity fatal = options->fail_on == FAIL_ON_WARNING ? SEVERITY_WARNING : SEVERITY_ERROR;
+    enum verdict verdict = judgement_verdict(judgement);
+    if (verdict == VERDICT_FAIL ||
+        (options_have(&options->line, "fail-on") && judgement_has_finding(judgement, fatal)))
+        return EXIT_FAILED;
+    return verdict == VERDICT_INCONCLUSIVE ? EXIT_INCONCLUSIVE : EXIT_DONE;
+}
+
+static enum exit_status report(const struct result *result, const struct run_options *options)
+{
+    struct error error;
+    if (result->judgement.ran_out_of_memory) {
+        error_no_memory(&error);
+        return console_fail(&error);
+    }
+    bool is_complete = !options->folder || report_folder_write(options->folder, result, &error);
+    if (options->wants_json) {
+        console_print_warnings(&result->judgement);
+        is_complete &= report_json(result, stdout) || error_no_memory(&error);
+    } else {
+        report_terminal(result, stdout);
+    }
+    return is_complete ? status_of(&result->judgement, options) : console_fail(&error);
+}
+
+/* A capture that fails does not cost the measurements: they are reported first. */
+static enum exit_status run_on(struct trial_runner *runner, struct run_inputs *inputs,
+                               const struct run_options *options)
+{
+    struct error error, capture_error;
+    complete_trial(&inputs->trial, runner, options);
+    struct trial_watch watch = console_watch();
+    if (options->capture && !(watch.capture = open_capture(inputs, options, &error)))
+        return console_fail(&error);
+
+    struct result result;
+    bool has_run = runner->run(runner, &inputs->trial, &watch, &result, &error);
+    console_end_progress();
+    bool is_captured =
+        !watch.capture || capture_close(watch.capture, &result.capture, &capture_error);
+    if (has_run)
+        judge(inputs, options, &result);
+    enum exit_status status = has_run ? report(&result, options) : console_fail(&error);
+    result_free(&result);
+    return is_captured ? status : console_fail(&capture_error);
+}
+
+static enum exit_status run_profile(const struct run_options *options)
+{
+    struct error error;
+    struct run_inputs inputs;
+    struct trial_runner *runner = NULL;
+    if (run_inputs_load(&inputs, options, &error) &&
+        (!options->folder || report_folder_prepare(options->folder, &error))) {
+        console_watch();
+        runner = dataplane_open(&inputs.dataplane, &inputs.trial, &error);
+    }
+    enum exit_status status = runner ? run_on(runner, &inputs, options) : console_fail(&error);
+    if (runner)
+        runner->close(runner);
+    run_inputs_free(&inputs);
+    return status;
+}
+
+enum exit_status command_run(int count, char **arguments)
+{
+    struct error error;
+    struct run_options options;
+    enum exit_status status = EXIT_DONE;
+    if (!run_options_read(&options, count, arguments, &error)) {
+        status = console_fail(&error);
+    } else if (options.line.wants_help) {
+        options_print_help(&RUN_SYNTAX, stdout);
+    } else if (options.line.operand_count > 0) {
+        status = run_profile(&options);
+    } else if (options.line.given == 0 && options.line.after_dashes.count == 0) {
+        status = list_profiles();
+    } else {
+        error_set(&error, "run needs a PROFILE; `rocebench run` alone lists the shipped ones");
+        status = console_fail(&error);
+    }
+    options_free(&options.line);
+    return status;
+}

@@ -1,0 +1,198 @@
+#include "analysis/analyzer.h"
+
+#include "analysis/pause_tracker.h"
+#include "analysis/receiver.h"
+#include "analysis/totals.h"
+#include "port/clock_map.h"
+
+#include <stdlib.h>
+
+#define ICRC_SAMPLE_PERIOD 61 /* a prime, so that it does not fall in step with QPs or messages */
+#define CLOCK_READING_PERIOD_NS (100 * NS_PER_MS)
+
+/* A port's QPs share this many bits of reordering window. */
+#define WINDOW_BUDGET_BITS (INT64_C(1) << 26)
+#define LEAST_WINDOW_BITS 64
+#define MOST_WINDOW_BITS 65536
+
+struct analyzer {
+    const struct trial *trial;
+    size_t port_index;
+    struct port *port;
+    struct tally *received;
+    struct capture_tap *tap;
+
+    struct clock_map clock;
+    int64_t start_host_ns, clock_due_ns;
+    unsigned frames_to_sample;
+
+    int64_t totals[TOTAL_COUNT];
+    struct pause_tracker pauses;
+    struct port_burst burst;
+    struct receiver *receivers[]; /* by stream; NULL where neither end is this port */
+};
+
+static int64_t window_bits_for(const struct trial *trial, size_t port_index)
+{
+    int64_t qps = 1;
+    FOR_EACH(stream, trial->streams)
+        qps += stream->to == port_index ? stream->qps : 0;
+    return clamp_i64(power_of_two_above(WINDOW_BUDGET_BITS / qps), LEAST_WINDOW_BITS,
+                     MOST_WINDOW_BITS);
+}
+
+static bool add_receivers(struct analyzer *analyzer)
+{
+    const struct trial *trial = analyzer->trial;
+    int64_t window_bits = window_bits_for(trial, analyzer->port_index);
+    for (size_t i = 0; i < trial->streams.count; i++) {
+        const struct stream *stream = &trial->streams.items[i];
+        if (stream->from != analyzer->port_index && stream->to != analyzer->port_index)
+            continue;
+        struct receiver *receiver = analyzer->receivers[i] = malloc(sizeof(*receiver));
+        if (!receiver || !receiver_init(receiver, trial, stream, analyzer->port_index, window_bits))
+            return false;
+    }
+    return true;
+}
+
+struct analyzer *analyzer_create(const struct trial *trial, size_t port_index, struct port *port,
+                                 struct tally *received, struct capture_tap *tap)
+{
+    struct analyzer *analyzer =
+        calloc(1, sizeof(*analyzer) + trial->streams.count * sizeof(struct receiver *));
+    if (!analyzer)
+        return NULL;
+    analyzer->trial = trial;
+    analyzer->port_index = port_index;
+    analyzer->port = port;
+    analyzer->received = received;
+    analyzer->tap = tap;
+    analyzer->clock.anchor = port->operations->read_clock(port);
+    if (add_receivers(analyzer) &&
+        pause_tracker_init(&analyzer->pauses, trial->ports.items[port_index].speed_bps,
+                           trial->series_bin_ns, trial->series_bin_limit))
+        return analyzer;
+    analyzer_free(analyzer);
+    return NULL;
+}
+
+void analyzer_free(struct analyzer *analyzer)
+{
+    if (!analyzer)
+        return;
+    for (size_t i = 0; i < analyzer->trial->streams.count; i++) {
+        if (analyzer->receivers[i])
+            receiver_free(analyzer->receivers[i]);
+        free(analyzer->receivers[i]);
+    }
+    pause_tracker_free(&analyzer->pauses);
+    free(analyzer);
+}
+
+/* The port's clock drifts against the host's, so their relation is measured again and again. */
+static void follow_clock(struct analyzer *analyzer, int64_t now_ns)
+{
+    struct clock_reading reading = analyzer->port->operations->read_clock(analyzer->port);
+    analyzer->clock = clock_map_between(analyzer->clock.anchor, reading);
+    analyzer->clock_due_ns = now_ns + CLOCK_READING_PERIOD_NS;
+}
+
+void analyzer_begin(struct analyzer *analyzer, int64_t start_host_ns)
+{
+    analyzer->start_host_ns = start_host_ns;
+    follow_clock(analyzer, 0);
+}
+
+static enum icrc_state check_icrc(struct analyzer *analyzer, const struct frame *frame)
+{
+    enum icrc_checking checking = analyzer->trial->icrc_checking;
+    if (!frame_is_roce(frame) || checking == ICRC_CHECK_OFF)
+        return ICRC_UNCHECKED;
+    if (checking == ICRC_CHECK_SAMPLE) {
+        if (analyzer->frames_to_sample-- > 0)
+            return ICRC_UNCHECKED;
+        analyzer->frames_to_sample = ICRC_SAMPLE_PERIOD - 1;
+    }
+    return icrc_check(frame);
+}
+
+/* Returns whether this is the first arrival of one of the trial's frames. */
+static bool count_own(struct analyzer *analyzer, const struct frame *frame, uint32_t length,
+                      const struct identity *identity, enum icrc_state icrc, int64_t arrival_ns)
+{
+    const struct stream *stream = identity->stream;
+    struct receiver *receiver = analyzer->receivers[stream - analyzer->trial->streams.items];
+    size_t meant_for = identity->is_notification ? stream->from : stream->to;
+    if (UNLIKELY(meant_for != analyzer->port_index))
+        analyzer->totals[TOTAL_MISDELIVERED]++;
+    else if (UNLIKELY(icrc == ICRC_BAD))
+        receiver->counts.icrc_bad++; /* a NIC would drop it, and its tag cannot be trusted */
+    else if (UNLIKELY(identity->is_notification))
+        series_at(&receiver->counts.series, arrival_ns)[FLOW_CNP]++;
+    else
+        return receiver_count(receiver, frame, length, identity, arrival_ns);
+    return false;
+}
+
+static bool analyze(struct analyzer *analyzer, unsigned slot)
+{
+    const struct port_burst *burst = &analyzer->burst;
+    uint32_t length = burst->length[slot];
+    int64_t arrival_ns =
+        clock_map_host_ns(&analyzer->clock, burst->ticks[slot]) - analyzer->start_host_ns;
+    if (analyzer->tap)
+        capture_tap_add(analyzer->tap, burst->data[slot], burst->held_bytes[slot], length,
+                        arrival_ns);
+
+    struct frame frame;
+    frame_parse(&frame, burst->data[slot], burst->held_bytes[slot], length,
+                analyzer->trial->roce_port);
+    enum icrc_state icrc = check_icrc(analyzer, &frame);
+    totals_count(analyzer->totals, &frame, icrc);
+
+    struct identity identity;
+    if (LIKELY(identify(analyzer->trial, &frame, &identity)))
+        return count_own(analyzer, &frame, length, &identity, icrc, arrival_ns);
+    if (frame.kind == FRAME_PAUSE) {
+        pause_tracker_observe(&analyzer->pauses, &frame.pause, arrival_ns);
+    } else {
+        analyzer->totals[TOTAL_FOREIGN]++;
+        analyzer->totals[TOTAL_FOREIGN_ROCE] += frame_is_roce(&frame);
+    }
+    return false;
+}
+
+static int64_t poll_analyzer(void *state, int64_t now_ns)
+{
+    struct analyzer *analyzer = state;
+    struct port *port = analyzer->port;
+    unsigned count = port->operations->receive(port, &analyzer->burst);
+    if (count == 0)
+        return TIME_NEVER;
+    if (UNLIKELY(now_ns >= analyzer->clock_due_ns))
+        follow_clock(analyzer, now_ns);
+
+    int64_t received = 0;
+    for (unsigned slot = 0; slot < count; slot++)
+        received += analyze(analyzer, slot);
+    port->operations->release(port, analyzer->burst.buffer, count);
+    tally_add(analyzer->received, received);
+    return count == PORT_BURST_FRAMES ? now_ns : TIME_NEVER;
+}
+
+struct role analyzer_role(struct analyzer *analyzer)
+{
+    return (struct role){analyzer, poll_analyzer};
+}
+
+void analyzer_collect(struct analyzer *analyzer, int64_t end_ns, struct result *result)
+{
+    struct port_result *port = &result->ports.items[analyzer->port_index];
+    for (size_t i = 0; i < TOTAL_COUNT; i++)
+        port->totals[i] += analyzer->totals[i];
+    pause_tracker_collect(&analyzer->pauses, end_ns, port);
+    for (size_t i = 0; i < analyzer->trial->streams.count; i++)
+        if (analyzer->receivers[i])
+            flow_counts_merge(&result->flows.items[i].counts, &analyzer->receivers[i]->counts);
+}

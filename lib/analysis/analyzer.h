@@ -1,0 +1,26 @@
+/* The role that timestamps and classifies every frame that one port receives. */
+#pragma once
+
+#include "base/tally.h"
+#include "capture/capture.h"
+#include "port/port.h"
+#include "port/role.h"
+#include "trial/trial.h"
+
+struct analyzer;
+
+/*
+ * Returns NULL without memory. It adds each of the trial's frames to `received`, once, and copies
+ * every frame to `tap` unless that is NULL. It takes the first reading of the port's clock.
+ */
+struct analyzer *analyzer_create(const struct trial *trial, size_t port_index, struct port *port,
+                                 struct tally *received, struct capture_tap *tap);
+void analyzer_free(struct analyzer *analyzer);
+
+/* Some milliseconds later, which gives the clock's rate. The trial starts at `start_host_ns`. */
+void analyzer_begin(struct analyzer *analyzer, int64_t start_host_ns);
+
+struct role analyzer_role(struct analyzer *analyzer);
+
+/* Once it is no longer polled: adds its counts to the result. */
+void analyzer_collect(struct analyzer *analyzer, int64_t end_ns, struct result *result);

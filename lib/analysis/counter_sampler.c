@@ -1,0 +1,95 @@
+#include "analysis/counter_sampler.h"
+
+#include <stdlib.h>
+
+bool counter_sampler_init(struct counter_sampler *sampler, const struct trial *trial,
+                          struct port **ports, struct result *result)
+{
+    *sampler = (struct counter_sampler){.trial = trial, .ports = ports, .result = result};
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        struct port_result *port = &result->ports.items[i];
+        port->samples.items =
+            calloc(trial->counter_times_ns.count + 1, sizeof(*port->samples.items));
+        if (!port->samples.items)
+            return false;
+        sampler->before[i] = ports[i]->operations->read_counters(ports[i]);
+    }
+    return true;
+}
+
+static void take_samples(struct counter_sampler *sampler, int64_t now_ns)
+{
+    for (size_t i = 0; i < sampler->trial->ports.count; i++) {
+        struct port_result *port = &sampler->result->ports.items[i];
+        struct nic_counters now = sampler->ports[i]->operations->read_counters(sampler->ports[i]);
+        port->samples.items[port->samples.count++] =
+            (struct counter_sample){now_ns, nic_counters_since(&sampler->before[i], &now)};
+    }
+}
+
+static int64_t next_time_ns(const struct counter_sampler *sampler)
+{
+    const struct trial *trial = sampler->trial;
+    return sampler->next_time < trial->counter_times_ns.count
+               ? trial->counter_times_ns.items[sampler->next_time]
+               : TIME_NEVER;
+}
+
+/* Readings that it is too late for are left out. */
+static int64_t poll_sampler(void *state, int64_t now_ns)
+{
+    struct counter_sampler *sampler = state;
+    if (now_ns >= next_time_ns(sampler))
+        take_samples(sampler, now_ns);
+    while (now_ns >= next_time_ns(sampler))
+        sampler->next_time++;
+    return next_time_ns(sampler);
+}
+
+struct role counter_sampler_role(struct counter_sampler *sampler)
+{
+    return (struct role){sampler, poll_sampler};
+}
+
+/* Counters say nothing of when, between two readings, a pause came. So bins are that wide. */
+static bool derive_pauses(const struct trial *trial, struct port_result *port, unsigned priority)
+{
+    struct pause_counts *counts = &port->pauses[priority];
+    int64_t bin_ns = trial->counter_times_ns.count ? trial->counter_times_ns.items[0]
+                                                   : port->samples.items[0].time_ns;
+    struct series_layout layout = {max_i64(bin_ns, 1), SERIES_MOST_BINS, PAUSE_COLUMN_COUNT, 0};
+    if (!series_init(&counts->series, layout))
+        return false;
+    counts->evidence = PAUSE_FROM_COUNTERS;
+
+    int64_t since_ns = 0, frames_so_far = 0, paused_us_so_far = 0;
+    FOR_EACH(sample, port->samples) {
+        int64_t frames = sample->change.value[NIC_RX_PAUSE + priority];
+        int64_t paused_us = sample->change.value[NIC_RX_PAUSE_DURATION_US + priority];
+        if (frames == UNMEASURED || paused_us == UNMEASURED)
+            continue;
+        int64_t *bin = series_at(&counts->series, since_ns);
+        bin[PAUSE_FRAMES] += frames - frames_so_far;
+        bin[PAUSE_PAUSED_NS] += (paused_us - paused_us_so_far) * NS_PER_US;
+        since_ns = sample->time_ns;
+        frames_so_far = frames;
+        paused_us_so_far = paused_us;
+    }
+    return true;
+}
+
+bool counter_sampler_finish(struct counter_sampler *sampler, int64_t now_ns)
+{
+    take_samples(sampler, now_ns);
+    FOR_EACH(port, sampler->result->ports) {
+        for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
+            bool has_counters =
+                port_counter(port, NIC_RX_PAUSE + priority) != UNMEASURED &&
+                port_counter(port, NIC_RX_PAUSE_DURATION_US + priority) != UNMEASURED;
+            if (has_counters && port->pauses[priority].evidence == PAUSE_UNSEEN &&
+                !derive_pauses(sampler->trial, port, priority))
+                return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,26 @@
+/*
+ * The role that reads every port's counters before, during and after a trial. A reading may take
+ * milliseconds, so it never shares a thread with a generator or an analyzer on a real clock.
+ */
+#pragma once
+
+#include "port/port.h"
+#include "port/role.h"
+#include "trial/trial.h"
+
+struct counter_sampler {
+    const struct trial *trial;
+    struct port **ports;
+    struct result *result;
+    size_t next_time;
+    struct nic_counters before[MOST_PORTS];
+};
+
+/* Takes the first reading. Samples go straight into the result. False without memory. */
+bool counter_sampler_init(struct counter_sampler *sampler, const struct trial *trial,
+                          struct port **ports, struct result *result);
+
+struct role counter_sampler_role(struct counter_sampler *sampler);
+
+/* Takes the last reading, and gives pause counts to the ports that saw no pause frames. */
+bool counter_sampler_finish(struct counter_sampler *sampler, int64_t now_ns);

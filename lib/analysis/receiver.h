@@ -1,0 +1,21 @@
+/* Measures one stream at one analyzer: loss, order, goodput, latency and marks. */
+#pragma once
+
+#include "analysis/identify.h"
+#include "analysis/sequence.h"
+
+struct receiver {
+    struct flow_counts counts;
+    struct sequence *qps; /* NULL at the stream's sender, which gets only its CNPs */
+    uint64_t *windows;
+    int64_t window_bits, speed_bps;
+};
+
+/* Free it even on failure. */
+bool receiver_init(struct receiver *receiver, const struct trial *trial,
+                   const struct stream *stream, size_t port_index, int64_t window_bits);
+void receiver_free(struct receiver *receiver);
+
+/* Returns false for a duplicate. */
+bool receiver_count(struct receiver *receiver, const struct frame *frame, uint32_t length,
+                    const struct identity *identity, int64_t arrival_ns);

@@ -1,0 +1,139 @@
+/* Findings about the run itself: what a reader should know before trusting its figures. */
+#include "checks/run_checks.h"
+
+#include <string.h>
+
+/* Of one kind, so that a mesh of thousands of flows does not bury the rest. */
+#define MOST_ALIKE 8
+
+static bool has_room_for(const struct judgement *judgement, const char *id)
+{
+    size_t alike = 0;
+    FOR_EACH(finding, judgement->findings)
+        alike += strcmp(finding->id, id) == 0;
+    return alike < MOST_ALIKE;
+}
+
+#define REPORT(id, severity, ...)                                                                  \
+    (has_room_for(judgement, id) ? judgement_add_finding(judgement, id, severity, __VA_ARGS__)     \
+                                 : (void)0)
+
+static void find_in_flow(const struct run_evidence *run, const struct flow_result *flow,
+                         struct judgement *judgement)
+{
+    const struct flow_counts *counts = &flow->counts;
+    const char *from = sender_of(run, flow)->name, *to = receiver_of(run, flow)->name;
+    int64_t sent = flow_counts_total(counts, FLOW_SENT);
+    if (sent == 0 && !run->result->was_interrupted)
+        REPORT("flow-idle", SEVERITY_WARNING, "the flow %s sent nothing from %s in the run's %s",
+               flow->name, from, format_time(run->result->duration_ns).text);
+    if (sent > 0 && flow_counts_total(counts, FLOW_RECEIVED) == 0)
+        REPORT("path-silent", SEVERITY_WARNING,
+               "none of the %s frames of the flow %s got from %s to %s", format_count(sent).text,
+               flow->name, from, to);
+    if (flow_fell_short(run, flow))
+        REPORT("rate-not-reached", SEVERITY_WARNING,
+               "the flow %s from %s missed %s of its schedule with no pause seen and room on the "
+               "link, so the tester may have been too slow",
+               flow->name, from, format_time(counts->shortfall_ns).text);
+    if (flow_exceeds_policy_mtu(run, flow))
+        REPORT("above-mtu", SEVERITY_WARNING, "the flow %s has frames above the policy's MTU of %s",
+               flow->name, format_size(run->policy->mtu_bytes).text);
+    if (run->policy && !flow->class_name[0])
+        REPORT("no-class", SEVERITY_NOTE,
+               "no class of the policy takes the flow %s, so it is not "
+               "judged",
+               flow->name);
+    if (counts->beyond_window > 0)
+        REPORT("far-reordering", SEVERITY_WARNING,
+               "%s frames of the flow %s from %s came too late to be told from duplicates; they "
+               "count as received",
+               format_count(counts->beyond_window).text, flow->name, from);
+}
+
+static void find_in_port(const struct run_evidence *run, const struct port_result *port,
+                         struct judgement *judgement)
+{
+    int64_t own_drops =
+        max_i64(0, port_receive_drops(port)) + max_i64(0, port_counter(port, NIC_TX_DISCARDS));
+    if (own_drops > 0)
+        REPORT("tester-drops", SEVERITY_WARNING,
+               "the port %s dropped %s frames itself, which are among those counted as lost",
+               port->name, format_count(own_drops).text);
+    if (port->buffer_waits > 0)
+        REPORT("out-of-buffers", SEVERITY_WARNING,
+               "the port %s had to wait for free buffers, so it sent less than was asked",
+               port->name);
+    if (port->totals[TOTAL_ICRC_BAD] > 0)
+        REPORT("icrc-bad", SEVERITY_ERROR,
+               "%s frames reached %s with a wrong ICRC; ours among them count as lost",
+               format_count(port->totals[TOTAL_ICRC_BAD]).text, port->name);
+    if (port->totals[TOTAL_MISDELIVERED] > 0)
+        REPORT("misdelivered", SEVERITY_WARNING,
+               "%s got %s frames that were meant for another port: flooding, or crossed cables",
+               port->name, format_count(port->totals[TOTAL_MISDELIVERED]).text);
+    if (port->totals[TOTAL_FOREIGN] > 0)
+        REPORT("foreign-frames", SEVERITY_NOTE, "%s got %s frames that are not ours", port->name,
+               format_count(port->totals[TOTAL_FOREIGN]).text);
+    if (run->policy && run->policy->speed_bps && run->policy->speed_bps != port->speed_bps)
+        REPORT("link-speed", SEVERITY_WARNING, "the port %s runs at %s, and the policy says %s",
+               port->name, format_speed(port->speed_bps).text,
+               format_speed(run->policy->speed_bps).text);
+}
+
+/* Whether lossless traffic went to the pausing port, and none of it was ever held up. */
+static bool storm_had_no_effect(const struct run_evidence *run, const struct storm_result *storm)
+{
+    uint8_t lossless = run->trial->ports.items[storm->from].qos.pfc_priorities;
+    int64_t held_ns = min_i64(storm->longest_hold_ns, storm->pause_ns);
+    bool had_traffic = false;
+    FOR_EACH(flow, run->result->flows) {
+        if (flow->to != storm->from || !has_bit(storm->timers & lossless, flow->priority))
+            continue;
+        int64_t slowest_ns = flow_latency_ns(flow, 1000);
+        if (slowest_ns >= held_ns / 2 ||
+            port_pause_total(sender_of(run, flow), flow->priority, PAUSE_FRAMES) > 0)
+            return false;
+        had_traffic |= slowest_ns != UNMEASURED;
+    }
+    return had_traffic;
+}
+
+static void find_in_storm(const struct run_evidence *run, const struct storm_result *storm,
+                          struct judgement *judgement)
+{
+    const char *from = run->result->ports.items[storm->from].name;
+    if (storm->frames == 0 && !run->result->was_interrupted)
+        REPORT("pause-idle", SEVERITY_WARNING, "a pause from %s was never sent in the run's %s",
+               from, format_time(run->result->duration_ns).text);
+    if (!storm->gaps_are_intended && storm->largest_gap_ns > storm->pause_ns)
+        REPORT("pause-gap", SEVERITY_WARNING,
+               "the pause from %s had a gap of %s, and each frame holds for only %s", from,
+               format_time(storm->largest_gap_ns).text, format_time(storm->pause_ns).text);
+    if (storm_had_no_effect(run, storm))
+        REPORT("pause-unproved", SEVERITY_WARNING,
+               "the pause from %s held no traffic up: its NIC may not send pause frames that "
+               "software builds, or the switch ignored them",
+               from);
+}
+
+void find_run_faults(const struct run_evidence *run, struct judgement *judgement)
+{
+    const struct result *result = run->result;
+    if (result->was_interrupted)
+        REPORT("interrupted", SEVERITY_NOTE, "the run was interrupted after %s of %s",
+               format_time(result->duration_ns).text, format_time(run->trial->duration_ns).text);
+    if (!result->has_drained)
+        REPORT("not-drained", SEVERITY_WARNING,
+               "the run ended before the fabric had drained, so frames in flight count as lost");
+    if (result->capture.missed > 0)
+        REPORT("capture-missed", SEVERITY_WARNING,
+               "the capture missed %s frames; a smaller --snaplen or a faster disk would help",
+               format_count(result->capture.missed).text);
+    FOR_EACH(flow, result->flows)
+        find_in_flow(run, flow, judgement);
+    FOR_EACH(port, result->ports)
+        find_in_port(run, port, judgement);
+    FOR_EACH(storm, result->storms)
+        find_in_storm(run, storm, judgement);
+}

@@ -1,0 +1,65 @@
+#include "dataplane/backend.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void describe_ports(struct trial_runner *runner, struct trial *trial)
+{
+    const struct dataplane *dataplane = (struct dataplane *)runner;
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        struct trial_port *port = &trial->ports.items[i];
+        port->speed_bps = dataplane->ports[i]->speed_bps;
+        if (!port->has_mac)
+            port->mac = dataplane->ports[i]->mac;
+    }
+}
+
+static bool run(struct trial_runner *runner, const struct trial *trial,
+                const struct trial_watch *watch, struct result *result, struct error *error)
+{
+    return dataplane_run_trial((struct dataplane *)runner, trial, watch, result, error);
+}
+
+static void close_dataplane(struct trial_runner *runner)
+{
+    struct dataplane *dataplane = (struct dataplane *)runner;
+    dataplane->backend->close(dataplane);
+    eal_stop(&dataplane->eal);
+    free(dataplane);
+}
+
+static bool start(struct dataplane *dataplane, const struct trial *trial, struct error *error)
+{
+    const struct dataplane_settings *settings = &dataplane->settings;
+    host_clock_start(&dataplane->clock, !settings->testbed && !settings->is_realtime);
+    trial_needs_measure(&dataplane->needs, trial);
+
+    cpu_set_t usable;
+    if (sched_getaffinity(0, sizeof(usable), &usable) != 0)
+        return error_set(error, "cannot tell which CPUs to use: %s", strerror(errno));
+    struct eal_needs needs = {.placement = &dataplane->placement};
+    if (!dataplane->backend->plan(dataplane, trial, &needs, error) ||
+        !placement_decide(&dataplane->placement, &usable, &settings->cpus, error) ||
+        !eal_start(&dataplane->eal, settings, &needs, error))
+        return false;
+    host_clock_calibrate(&dataplane->clock);
+    return dataplane->backend->open(dataplane, trial, error);
+}
+
+struct trial_runner *dataplane_open(const struct dataplane_settings *settings,
+                                    const struct trial *trial, struct error *error)
+{
+    struct dataplane *dataplane = calloc(1, sizeof(*dataplane));
+    if (!dataplane) {
+        error_no_memory(error);
+        return NULL;
+    }
+    dataplane->runner = (struct trial_runner){describe_ports, run, close_dataplane};
+    dataplane->settings = *settings;
+    dataplane->backend = settings->testbed ? &TESTBED_BACKEND : &EMBEDDED_BACKEND;
+    if (start(dataplane, trial, error))
+        return &dataplane->runner;
+    close_dataplane(&dataplane->runner);
+    return NULL;
+}

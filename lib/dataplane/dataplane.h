@@ -1,0 +1,25 @@
+/* Runs trials on DPDK: on the embedded fabric, or on a testbed's ports. One per process. */
+#pragma once
+
+#include "fabric/nic.h"
+#include "spec/policy.h"
+#include "spec/testbed.h"
+#include "trial/runner.h"
+
+#include <stdio.h>
+
+struct dataplane_settings {
+    const struct testbed *testbed; /* NULL for the embedded fabric, which takes the next four */
+    const struct policy *switch_policy;
+    enum nic_model nic_model;
+    int64_t speed_bps;
+    bool is_realtime;
+
+    code_ranges cpus; /* empty for any that the process may use */
+    LIST_OF(char *) eal_arguments;
+    FILE *log; /* for DPDK's messages; NULL keeps them back, but for the cause of an error */
+};
+
+/* Opens the trial's ports, with queues and pools that fit it. Returns NULL on failure. */
+struct trial_runner *dataplane_open(const struct dataplane_settings *settings,
+                                    const struct trial *trial, struct error *error);

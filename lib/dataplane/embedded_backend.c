@@ -1,0 +1,186 @@
+/* Sizes and builds the embedded fabric, and a ring port for each of its NICs. */
+#include "dataplane/backend.h"
+#include "dataplane/ring_port.h"
+#include "port/role.h"
+
+#include <rte_mbuf_dyn.h>
+#include <stdlib.h>
+
+/* A transmit ring holds a few polls' worth: enough to keep the link busy, and little latency. */
+#define RING_SPAN_NS (4 * POLL_PERIOD_NS)
+#define LEAST_RING_DEPTH 128
+
+/* On a real clock the rings must also cover for an lcore that loses its CPU. */
+#define REALTIME_TRANSMIT_DEPTH 1024
+#define REALTIME_RECEIVE_DEPTH 16384
+
+#define MOST_GROWING_POOL_BYTES (8 * GIB)
+#define MOST_FIXED_POOL_BYTES (512 * MIB)
+#define PAUSE_BUFFERS_PER_PORT REALTIME_RECEIVE_DEPTH
+
+struct embedded {
+    struct switch_rules rules;
+    struct nic_settings nics[MOST_PORTS];
+    int64_t frame_buffers, pause_buffers;
+    struct pool frames, pauses;
+    struct ring_port ports[MOST_PORTS];
+};
+
+static int64_t frames_in(int64_t span_ns, int64_t speed_bps, uint32_t frame_bytes)
+{
+    return scale_i64(span_ns, speed_bps, 8 * wire_bytes(frame_bytes) * NS_PER_S) + 1;
+}
+
+static size_t ring_depth(const struct dataplane_settings *settings, uint32_t frame_bytes,
+                         int64_t realtime_depth)
+{
+    int64_t least = settings->is_realtime ? realtime_depth : LEAST_RING_DEPTH;
+    int64_t frames = frames_in(RING_SPAN_NS, settings->speed_bps, frame_bytes);
+    return (size_t)power_of_two_above(max_i64(frames, least));
+}
+
+static struct nic_settings plan_nic(const struct dataplane *dataplane, size_t index)
+{
+    const struct dataplane_settings *settings = &dataplane->settings;
+    const struct port_needs *needs = &dataplane->needs.ports[index];
+    struct nic_settings nic = {
+        .model = settings->nic_model,
+        .index = index,
+        .speed_bps = settings->speed_bps,
+        .receive_depth = ring_depth(settings, ETHERNET_SHORTEST_BYTES, REALTIME_RECEIVE_DEPTH),
+    };
+    FOR_EACH_BIT(queue, needs->queues)
+        nic.transmit_depth[queue] =
+            ring_depth(settings, needs->shortest_bytes[queue], REALTIME_TRANSMIT_DEPTH);
+    return nic;
+}
+
+/* The most that one port can have in its rings, on its cables and in the switch. */
+static int64_t most_frames_of_port(const struct dataplane *dataplane,
+                                   const struct nic_settings *nic, const struct switch_rules *rules,
+                                   int64_t class_count)
+{
+    uint32_t frame_bytes = dataplane->needs.shortest_bytes;
+    int64_t buffered_bytes = rules->queue_limit_bytes;
+    FOR_EACH_BIT(priority, rules->lossless_priorities)
+        buffered_bytes = max_i64(buffered_bytes, rules->ingress[priority].buffer_bytes);
+    int64_t flight_ns = (2 * rules->cable_ps + rules->latency_ps) / PS_PER_NS;
+
+    int64_t frames = (int64_t)nic->receive_depth + 2 * class_count * buffered_bytes / frame_bytes +
+                     frames_in(flight_ns, nic->speed_bps, frame_bytes) + 2 * POOL_CACHED_PER_LCORE;
+    for (size_t queue = 0; queue < PORT_QUEUE_COUNT; queue++)
+        frames += (int64_t)nic->transmit_depth[queue] + PORT_BURST_FRAMES;
+    return frames;
+}
+
+static void plan_pools(const struct dataplane *dataplane, struct embedded *embedded)
+{
+    const struct trial_needs *needs = &dataplane->needs;
+    int64_t class_count = (int64_t)dataplane->settings.switch_policy->classes.count + 1;
+    for (size_t i = 0; i < needs->port_count; i++)
+        embedded->frame_buffers +=
+            most_frames_of_port(dataplane, &embedded->nics[i], &embedded->rules, class_count);
+
+    int64_t most_bytes =
+        dataplane->settings.is_realtime ? MOST_FIXED_POOL_BYTES : MOST_GROWING_POOL_BYTES;
+    embedded->frame_buffers =
+        min_i64(embedded->frame_buffers, most_bytes / pool_buffer_bytes(needs->longest_bytes));
+    embedded->pause_buffers = (int64_t)needs->port_count * PAUSE_BUFFERS_PER_PORT;
+}
+
+static bool plan(struct dataplane *dataplane, const struct trial *trial, struct eal_needs *needs,
+                 struct error *error)
+{
+    struct embedded *embedded = dataplane->backend_state = calloc(1, sizeof(*embedded));
+    if (!embedded)
+        return error_no_memory(error);
+    embedded->rules = switch_rules_of(dataplane->settings.switch_policy);
+    for (size_t i = 0; i < trial->ports.count; i++)
+        embedded->nics[i] = plan_nic(dataplane, i);
+    plan_pools(dataplane, embedded);
+
+    /* Only the pools' rings of pointers are in DPDK's memory, and each is a power of two. */
+    needs->memory_bytes =
+        2 * (int64_t)sizeof(void *) * (embedded->frame_buffers + embedded->pause_buffers);
+    if (!dataplane->settings.is_realtime)
+        return true;
+
+    struct placement *placement = &dataplane->placement;
+    placement->jobs[placement->job_count++] = (struct job){JOB_FABRIC, .numa_node = NO_NUMA_NODE};
+    for (size_t i = 0; i < trial->ports.count; i++)
+        port_needs_add_jobs(&dataplane->needs.ports[i],
+                            (struct job){.port = i, .numa_node = NO_NUMA_NODE}, placement);
+    return true;
+}
+
+static bool allocate_pause_frame(void *context, struct fabric_frame *frame)
+{
+    if (!pool_take(context, &frame->buffer, 1))
+        return false;
+    frame->data = rte_pktmbuf_mtod((struct rte_mbuf *)frame->buffer, uint8_t *);
+    return true;
+}
+
+static void release_frame(void *context, void *buffer)
+{
+    (void)context;
+    rte_pktmbuf_free(buffer);
+}
+
+static void open_port(struct dataplane *dataplane, size_t index, struct stamp_field stamp)
+{
+    struct embedded *embedded = dataplane->backend_state;
+    embedded->ports[index] = (struct ring_port){
+        .port = {.operations = &RING_PORT_OPERATIONS,
+                 .mac = fabric_nic_mac(index),
+                 .speed_bps = dataplane->settings.speed_bps,
+                 .counter_reading_ns = NIC_COUNTER_READING_NS,
+                 .time_source = "model",
+                 .obeys_pause = true,
+                 .shows_pause_frames = dataplane->settings.nic_model == NIC_TRANSPARENT},
+        .nic = fabric_nic(dataplane->fabric, index),
+        .pool = &embedded->frames,
+        .clock = &dataplane->clock,
+        .stamp = stamp,
+    };
+    dataplane->ports[index] = &embedded->ports[index].port;
+}
+
+static bool open_ports(struct dataplane *dataplane, const struct trial *trial, struct error *error)
+{
+    struct embedded *embedded = dataplane->backend_state;
+    struct stamp_field stamp;
+    if (rte_mbuf_dyn_rx_timestamp_register(&stamp.offset, &stamp.flag) != 0)
+        return error_set(error, "DPDK has no room for a timestamp in its mbufs");
+    if (!pool_create_embedded(&embedded->frames, "frames", embedded->frame_buffers,
+                              dataplane->needs.longest_bytes, dataplane->clock.is_virtual, error) ||
+        !pool_create_embedded(&embedded->pauses, "pauses", embedded->pause_buffers,
+                              PAUSE_FRAME_BYTES, true, error))
+        return false;
+
+    dataplane->fabric = fabric_create(&(struct fabric_settings){
+        .rules = &embedded->rules,
+        .nics = embedded->nics,
+        .port_count = trial->ports.count,
+        .seed = (uint64_t)trial->seed,
+        .buffers = {&embedded->pauses, allocate_pause_frame, release_frame},
+    });
+    if (!dataplane->fabric)
+        return error_no_memory(error);
+    for (size_t i = 0; i < trial->ports.count; i++)
+        open_port(dataplane, i, stamp);
+    return true;
+}
+
+static void close_ports(struct dataplane *dataplane)
+{
+    struct embedded *embedded = dataplane->backend_state;
+    if (!embedded)
+        return;
+    fabric_free(dataplane->fabric);
+    pool_free(&embedded->frames);
+    pool_free(&embedded->pauses);
+    free(embedded);
+}
+
+const struct backend EMBEDDED_BACKEND = {plan, open_ports, close_ports};

@@ -1,0 +1,20 @@
+/* The port operations, on any of DPDK's drivers. */
+#pragma once
+
+#include "dataplane/host_clock.h"
+#include "dataplane/pool.h"
+
+struct ethdev_port {
+    struct port port;
+    uint16_t id;
+    bool is_found;
+    const struct host_clock *clock;
+    struct pool transmit_pool, receive_pool;
+    uint16_t queue_of[PORT_QUEUE_COUNT]; /* a driver with few queues makes priorities share */
+    uint16_t receive_queue_count, next_receive_queue;
+
+    unsigned packet_interface; /* the kernel's index for an af_packet port, and otherwise 0 */
+    int64_t kernel_drops;
+};
+
+extern const struct port_operations ETHDEV_PORT_OPERATIONS;

@@ -1,0 +1,31 @@
+/* The time that all roles share: the TSC, or a virtual clock that a loop advances. */
+#pragma once
+
+#include "base/common.h"
+
+#include <rte_cycles.h>
+
+struct host_clock {
+    bool is_virtual;
+    int64_t virtual_ns;
+    uint64_t first_cycles, ns_per_cycle_q32;
+    int64_t first_raw_ns;
+};
+
+void host_clock_start(struct host_clock *clock, bool is_virtual);
+
+/* Measures the TSC's rate since the start. DPDK's own figure is rounded to 10 MHz. */
+void host_clock_calibrate(struct host_clock *clock);
+
+static inline int64_t host_clock_now_ns(const struct host_clock *clock)
+{
+    if (clock->is_virtual)
+        return clock->virtual_ns;
+    unsigned __int128 cycles = rte_rdtsc() - clock->first_cycles;
+    return (int64_t)(cycles * clock->ns_per_cycle_q32 >> 32);
+}
+
+void host_clock_wait(struct host_clock *clock, int64_t duration_ns);
+
+/* Nanoseconds since 1970. A virtual trial starts at 0, so that its captures repeat exactly. */
+int64_t host_clock_date_of_start(const struct host_clock *clock, int64_t start_ns);

@@ -1,0 +1,83 @@
+#include "dataplane/loops.h"
+
+#include "host/placement.h"
+
+#include <rte_launch.h>
+
+/* How soon the control thread notices an interruption, or frames to write. */
+#define LONGEST_CONTROL_SLEEP_NS (500 * NS_PER_US)
+
+struct worker {
+    const struct cast *cast;
+    size_t lcore;
+    const atomic_bool *is_over;
+};
+
+static int64_t trial_now_ns(const struct cast *cast)
+{
+    return host_clock_now_ns(cast->clock) - cast->start_host_ns;
+}
+
+/* Time stands still until every role has done all that it can. Then it jumps to the next step. */
+void loop_virtually(const struct cast *cast)
+{
+    for (int64_t now_ns = 0; cast->supervisor->phase != PHASE_OVER;) {
+        cast->clock->virtual_ns = cast->start_host_ns + now_ns;
+        int64_t next_ns = TIME_NEVER;
+        for (size_t i = 0; i < cast->count; i++) {
+            int64_t deadline_ns;
+            do
+                deadline_ns = cast->roles[i].poll(cast->roles[i].state, now_ns);
+            while (deadline_ns <= now_ns);
+            next_ns = min_i64(next_ns, deadline_ns);
+        }
+        now_ns = divide_up(next_ns, POLL_PERIOD_NS) * POLL_PERIOD_NS;
+    }
+}
+
+static size_t roles_of(const struct cast *cast, size_t lcore, struct role *roles)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cast->count; i++)
+        if (cast->lcore[i] == lcore)
+            roles[count++] = cast->roles[i];
+    return count;
+}
+
+/* A port cannot wake an lcore, so it polls without pause and has no use for deadlines. */
+static int work(void *context)
+{
+    const struct worker *worker = context;
+    struct role roles[MOST_ROLES];
+    size_t count = roles_of(worker->cast, worker->lcore, roles);
+    while (!atomic_load_explicit(worker->is_over, memory_order_relaxed))
+        for (size_t i = 0; i < count; i++)
+            roles[i].poll(roles[i].state, trial_now_ns(worker->cast));
+    return 0;
+}
+
+static void control(const struct cast *cast)
+{
+    struct role roles[MOST_ROLES];
+    size_t count = roles_of(cast, CONTROL_THREAD, roles);
+    while (cast->supervisor->phase != PHASE_OVER) {
+        int64_t next_ns = TIME_NEVER;
+        for (size_t i = 0; i < count; i++)
+            next_ns = min_i64(next_ns, roles[i].poll(roles[i].state, trial_now_ns(cast)));
+        int64_t now_ns = trial_now_ns(cast);
+        host_clock_wait(cast->clock, min_i64(next_ns, now_ns + LONGEST_CONTROL_SLEEP_NS) - now_ns);
+    }
+}
+
+void loop_on_lcores(const struct cast *cast)
+{
+    atomic_bool is_over = false;
+    struct worker workers[MOST_JOBS];
+    for (size_t i = 0; i < cast->lcore_count; i++) {
+        workers[i] = (struct worker){cast, i, &is_over};
+        rte_eal_remote_launch(work, &workers[i], (unsigned)i + 1);
+    }
+    control(cast);
+    atomic_store(&is_over, true);
+    rte_eal_mp_wait_lcore();
+}

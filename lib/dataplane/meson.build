@@ -1,0 +1,10 @@
+sources = files(
+    'dataplane.c', 'eal.c', 'embedded_backend.c', 'ethdev_port.c', 'ethdev_setup.c',
+    'host_clock.c', 'loops.c', 'pool.c', 'port_needs.c', 'ring_port.c', 'run_trial.c',
+    'supervisor.c', 'testbed_backend.c',
+)
+uses = [
+    libs['base'], libs['spec'], libs['port'], libs['trial'], libs['capture'], libs['traffic'],
+    libs['analysis'], libs['fabric'], libs['host'],
+    dependency('libdpdk', version: '>= 22.11', include_type: 'system'),
+]

@@ -1,0 +1,41 @@
+#include "dataplane/port_needs.h"
+
+#include "trial/message.h"
+
+static void add_queue(struct port_needs *port, unsigned queue, uint32_t shortest_bytes)
+{
+    if (!has_bit(port->queues, queue) || shortest_bytes < port->shortest_bytes[queue])
+        port->shortest_bytes[queue] = shortest_bytes;
+    port->queues |= 1U << queue;
+}
+
+void trial_needs_measure(struct trial_needs *needs, const struct trial *trial)
+{
+    *needs = (struct trial_needs){.port_count = trial->ports.count,
+                                  .shortest_bytes = LONGEST_FRAME_BYTES,
+                                  .longest_bytes = PAUSE_FRAME_BYTES};
+    FOR_EACH(stream, trial->streams) {
+        struct length_range lengths = stream_frame_lengths(trial, stream);
+        add_queue(&needs->ports[stream->from], stream->priority, lengths.shortest);
+        needs->ports[stream->to].is_destination = true;
+        needs->shortest_bytes = (uint32_t)min_i64(needs->shortest_bytes, lengths.shortest);
+        needs->longest_bytes = (uint32_t)max_i64(needs->longest_bytes, lengths.longest);
+        needs->longest_ip_bytes =
+            (uint32_t)max_i64(needs->longest_ip_bytes, lengths.longest_ip_bytes);
+    }
+    FOR_EACH(storm, trial->storms)
+        add_queue(&needs->ports[storm->from], PORT_CONTROL_QUEUE, PAUSE_FRAME_BYTES);
+}
+
+/* Every port is listened to, but one that only sends gets little more than pause frames. */
+void port_needs_add_jobs(const struct port_needs *needs, struct job like,
+                         struct placement *placement)
+{
+    if (needs->queues) {
+        like.kind = JOB_SEND;
+        placement->jobs[placement->job_count++] = like;
+    }
+    like.kind = JOB_RECEIVE;
+    like.is_light = !needs->is_destination;
+    placement->jobs[placement->job_count++] = like;
+}

@@ -1,0 +1,24 @@
+/* What a trial asks of its ports, from which their queues and pools are sized. */
+#pragma once
+
+#include "host/placement.h"
+#include "port/port.h"
+#include "trial/trial.h"
+
+struct port_needs {
+    unsigned queues; /* a mask of the transmit queues that it uses */
+    uint32_t shortest_bytes[PORT_QUEUE_COUNT];
+    bool is_destination;
+};
+
+struct trial_needs {
+    struct port_needs ports[MOST_PORTS];
+    size_t port_count;
+    uint32_t shortest_bytes, longest_bytes, longest_ip_bytes;
+};
+
+void trial_needs_measure(struct trial_needs *needs, const struct trial *trial);
+
+/* Adds the jobs of one port to a placement. */
+void port_needs_add_jobs(const struct port_needs *needs, struct job like,
+                         struct placement *placement);

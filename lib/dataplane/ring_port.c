@@ -1,0 +1,78 @@
+#include "dataplane/ring_port.h"
+
+static bool allocate(struct port *port, struct port_burst *burst, unsigned count)
+{
+    return pool_allocate_burst(((struct ring_port *)port)->pool, burst, count);
+}
+
+static unsigned send_frames(struct port *port, unsigned queue, struct port_burst *burst,
+                            unsigned first, unsigned count)
+{
+    struct ring_port *self = (struct ring_port *)port;
+    struct nic_ring *ring = &self->nic->transmit[queue];
+    mbufs_prepare_to_send(burst, first, count);
+
+    size_t position;
+    count = (unsigned)min_i64(count, (int64_t)ring_space(&ring->ring, &position));
+    int64_t now_ps = host_clock_now_ns(self->clock) * PS_PER_NS;
+    for (unsigned i = first; i < first + count; i++)
+        ring->slots[ring_slot(&ring->ring, position++)] = (struct fabric_frame){
+            .buffer = burst->buffer[i],
+            .data = burst->data[i],
+            .length = (uint16_t)burst->length[i],
+            .time_ps = now_ps,
+        };
+    ring_written_to(&ring->ring, position);
+    return count;
+}
+
+/* As a driver does, it copies the NIC's stamp from the descriptor into the mbuf. */
+static unsigned receive(struct port *port, struct port_burst *burst)
+{
+    struct ring_port *self = (struct ring_port *)port;
+    struct nic_ring *ring = &self->nic->receive;
+    size_t position;
+    unsigned count =
+        (unsigned)min_i64(PORT_BURST_FRAMES, (int64_t)ring_filled(&ring->ring, &position));
+    if (count == 0)
+        return 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        const struct fabric_frame *frame = &ring->slots[ring_slot(&ring->ring, position++)];
+        struct rte_mbuf *mbuf = burst->buffer[i] = frame->buffer;
+        mbuf->pkt_len = mbuf->data_len = frame->length;
+        mbuf->ol_flags = self->stamp.flag;
+        *mbuf_stamp(mbuf, self->stamp) = nic_ticks(self->nic, frame->time_ps);
+    }
+    ring_read_to(&ring->ring, position);
+    mbufs_describe(burst, count, self->stamp, 0);
+    return count;
+}
+
+static struct clock_reading read_clock(struct port *port)
+{
+    struct ring_port *self = (struct ring_port *)port;
+    int64_t now_ns = host_clock_now_ns(self->clock);
+    return (struct clock_reading){now_ns, nic_ticks(self->nic, now_ns * PS_PER_NS)};
+}
+
+static struct nic_counters read_counters(struct port *port)
+{
+    struct ring_port *self = (struct ring_port *)port;
+    return nic_read_counters(self->nic, host_clock_now_ns(self->clock));
+}
+
+static void set_qos(struct port *port, const struct nic_qos *qos)
+{
+    ((struct ring_port *)port)->nic->qos = *qos;
+}
+
+const struct port_operations RING_PORT_OPERATIONS = {
+    .allocate = allocate,
+    .send = send_frames,
+    .receive = receive,
+    .release = mbufs_release,
+    .read_clock = read_clock,
+    .read_counters = read_counters,
+    .set_qos = set_qos,
+};

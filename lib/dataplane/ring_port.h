@@ -1,0 +1,16 @@
+/* The port operations, as rings into one of the embedded fabric's NICs. */
+#pragma once
+
+#include "dataplane/host_clock.h"
+#include "dataplane/pool.h"
+#include "fabric/nic.h"
+
+struct ring_port {
+    struct port port;
+    struct nic *nic;
+    struct pool *pool;
+    const struct host_clock *clock;
+    struct stamp_field stamp;
+};
+
+extern const struct port_operations RING_PORT_OPERATIONS;

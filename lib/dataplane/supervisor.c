@@ -1,0 +1,93 @@
+#include "dataplane/supervisor.h"
+
+#define CHECK_PERIOD_NS NS_PER_MS
+
+/* With every frame in, it lingers for duplicates and for the switch's last pause frames. */
+#define LINGER_NS (5 * NS_PER_MS)
+
+/* Frames that are still out are lost once nothing has come for this long. */
+#define QUIET_NS (250 * NS_PER_MS)
+#define LONGEST_DRAIN_NS (60 * NS_PER_S)
+
+/* How long a port may refuse the frame that releases its pause. */
+#define LONGEST_RELEASE_NS NS_PER_S
+
+#define POLLS_PER_PROGRESS 256
+
+static int interruptions(const struct supervisor *supervisor)
+{
+    const atomic_int *count = supervisor->watch->interruptions;
+    return count ? atomic_load_explicit(count, memory_order_relaxed) : 0;
+}
+
+static void stop_early(struct supervisor *supervisor, int64_t now_ns)
+{
+    supervisor->result->was_interrupted = true;
+    supervisor->result->duration_ns = max_i64(now_ns, 0);
+    for (size_t i = 0; i < supervisor->trial->ports.count; i++) {
+        atomic_store(&supervisor->ports[i].frames.must_stop, true);
+        atomic_store(&supervisor->ports[i].pauses.must_stop, true);
+    }
+}
+
+static bool have_senders_finished(struct supervisor *supervisor, int64_t now_ns)
+{
+    bool waits_for_release = now_ns < supervisor->result->duration_ns + LONGEST_RELEASE_NS;
+    for (size_t i = 0; i < supervisor->trial->ports.count; i++) {
+        struct port_progress *port = &supervisor->ports[i];
+        if (!atomic_load(&port->frames.is_finished) ||
+            (waits_for_release && !atomic_load(&port->pauses.is_finished)))
+            return false;
+    }
+    return true;
+}
+
+static int64_t watch_sending(struct supervisor *supervisor, int64_t now_ns)
+{
+    const struct trial_watch *watch = supervisor->watch;
+    if (now_ns < supervisor->result->duration_ns) {
+        if (watch->show_progress && ++supervisor->polls % POLLS_PER_PROGRESS == 0)
+            watch->show_progress(watch->context, now_ns, supervisor->trial->duration_ns);
+        if (interruptions(supervisor) == 0)
+            return supervisor->result->duration_ns;
+        stop_early(supervisor, now_ns);
+    }
+    if (!have_senders_finished(supervisor, now_ns))
+        return now_ns + POLL_PERIOD_NS;
+    supervisor->phase = PHASE_DRAINING;
+    supervisor->drain_start_ns = supervisor->last_arrival_ns = now_ns;
+    return now_ns + CHECK_PERIOD_NS;
+}
+
+static int64_t watch_drain(struct supervisor *supervisor, int64_t now_ns)
+{
+    int64_t sent = 0, received = 0;
+    for (size_t i = 0; i < supervisor->trial->ports.count; i++) {
+        sent += supervisor->ports[i].frames.sent;
+        received += tally_read(&supervisor->ports[i].received);
+    }
+    if (received != supervisor->received)
+        supervisor->last_arrival_ns = now_ns;
+    supervisor->received = received;
+
+    int64_t quiet_ns = now_ns - supervisor->last_arrival_ns;
+    bool has_drained = quiet_ns >= (received >= sent ? LINGER_NS : QUIET_NS);
+    if (has_drained || interruptions(supervisor) > 1 ||
+        now_ns - supervisor->drain_start_ns > LONGEST_DRAIN_NS) {
+        supervisor->result->has_drained = has_drained;
+        supervisor->phase = PHASE_OVER;
+    }
+    return now_ns + CHECK_PERIOD_NS;
+}
+
+static int64_t poll_supervisor(void *state, int64_t now_ns)
+{
+    struct supervisor *supervisor = state;
+    return supervisor->phase == PHASE_SENDING ? watch_sending(supervisor, now_ns)
+                                              : watch_drain(supervisor, now_ns);
+}
+
+struct role supervisor_role(struct supervisor *supervisor)
+{
+    return (struct role){supervisor, poll_supervisor};
+}

@@ -1,0 +1,52 @@
+/* Frames inside the model, and first-in first-out queues of them. */
+#pragma once
+
+#include "base/common.h"
+
+struct fabric_frame {
+    void *buffer;
+    uint8_t *data;
+    int64_t time_ps; /* in a transmit ring, since when; on a cable or after it, its arrival */
+    uint16_t length;
+
+    /* In a switch. */
+    uint16_t held_bytes; /* its length in whole cells */
+    uint8_t ingress, priority;
+};
+
+/* Where the model gets buffers for its own pause frames, and puts the frames that end in it. */
+struct fabric_buffers {
+    void *context;
+    bool (*allocate)(void *context, struct fabric_frame *frame);
+    void (*release)(void *context, void *buffer);
+};
+
+/* All zeros is an empty queue. It grows to the largest depth that it meets, and stays there. */
+struct frame_queue {
+    struct fabric_frame *slots;
+    uint32_t capacity, first, count;
+};
+
+bool frame_queue_grow(struct frame_queue *queue);
+void frame_queue_free(struct frame_queue *queue, const struct fabric_buffers *buffers);
+
+static inline struct fabric_frame *frame_queue_at(const struct frame_queue *queue, uint32_t place)
+{
+    return &queue->slots[(queue->first + place) & (queue->capacity - 1)];
+}
+
+static inline bool frame_queue_push(struct frame_queue *queue, const struct fabric_frame *frame)
+{
+    if (UNLIKELY(queue->count == queue->capacity) && !frame_queue_grow(queue))
+        return false;
+    *frame_queue_at(queue, queue->count++) = *frame;
+    return true;
+}
+
+static inline struct fabric_frame frame_queue_pop(struct frame_queue *queue)
+{
+    struct fabric_frame frame = *frame_queue_at(queue, 0);
+    queue->first++;
+    queue->count--;
+    return frame;
+}

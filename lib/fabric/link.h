@@ -1,0 +1,56 @@
+/* One direction of a cable, with the transmitter that feeds it and the PFC timers that stop it. */
+#pragma once
+
+#include "fabric/world.h"
+#include "wire/pause.h"
+
+#define LINK_TIMER_COUNT 2
+
+struct link_end {
+    void (*arrive)(void *owner, struct fabric_frame *frame);
+    void *owner;
+};
+
+struct link {
+    struct world *world;
+    int64_t speed_bps, delay_ps;
+    uint64_t ps_per_byte_q32, leftover_q32;
+
+    struct timer sender; /* fires when the transmitter may have something to do */
+    int64_t busy_until_ps;
+    int64_t paused_until_ps[PRIORITY_COUNT];
+
+    struct frame_queue in_flight;
+    struct timer arrival;
+    struct link_end far_end;
+};
+
+void link_init(struct link *link, struct world *world, int64_t speed_bps,
+               struct timer_handler sender);
+void link_connect(struct link *link, struct link_end far_end, int64_t delay_ps);
+void link_free(struct link *link);
+
+/* Starts a frame on an idle link, and sets the sender's timer for its end. */
+void link_transmit(struct link *link, struct fabric_frame *frame, int64_t now_ps);
+
+static inline void link_wake_sender(struct link *link, int64_t now_ps)
+{
+    timer_hasten(link->sender, max_i64(now_ps, link->busy_until_ps));
+}
+
+/* A frame that has started is finished. */
+static inline void link_pause(struct link *link, size_t priority, uint16_t quanta, int64_t now_ps)
+{
+    link->paused_until_ps[priority] = now_ps + pause_quanta_ps(quanta, link->speed_bps);
+    link_wake_sender(link, link->paused_until_ps[priority]);
+}
+
+/*
+ * Start-time fair queuing, in bytes: each queue has a virtual time, and the earliest goes next.
+ * A queue that was idle starts at the link's virtual time, so it has saved nothing up.
+ */
+static inline uint64_t fair_start(uint64_t queue_time, uint64_t link_time)
+{
+    /* No queue is ahead by more than one frame's cost, so the counters are free to wrap. */
+    return queue_time - link_time < (UINT64_C(1) << 48) ? queue_time - link_time : 0;
+}

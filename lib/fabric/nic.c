@@ -1,0 +1,213 @@
+#include "fabric/nic.h"
+
+#include <stdlib.h>
+
+/* Not 1 GHz, and no two NICs agree, so that software has to measure the clock. */
+#define TICK_PS 800
+#define FIRST_TICK_STEP UINT64_C(0x1234567890ab)
+
+#define NO_QUEUE PORT_QUEUE_COUNT
+
+static struct fabric_frame *head_of(struct nic_ring *ring)
+{
+    size_t position;
+    return ring_filled(&ring->ring, &position) ? &ring->slots[ring_slot(&ring->ring, position)]
+                                               : NULL;
+}
+
+static struct fabric_frame take_head(struct nic_ring *ring)
+{
+    size_t position;
+    ring_filled(&ring->ring, &position);
+    struct fabric_frame frame = ring->slots[ring_slot(&ring->ring, position)];
+    ring_read_to(&ring->ring, position + 1);
+    return frame;
+}
+
+/* The frame's own marks decide, not its ring, so a paused frame blocks whatever is behind it. */
+static int64_t ready_ps(struct nic *nic, struct fabric_frame *frame)
+{
+    struct frame_marks marks = frame_marks_read(frame->data, frame->length);
+    if (marks.ethertype == ETHERTYPE_MAC_CONTROL) {
+        frame->priority = PAUSE_GLOBAL;
+        return frame->time_ps;
+    }
+    frame->priority = (uint8_t)nic_qos_priority(&nic->qos, marks.tos, marks.pcp);
+    return max_i64(frame->time_ps, nic->link.paused_until_ps[frame->priority]);
+}
+
+/* Rings share the link equally, after the control ring. Says when to look again if none can go. */
+static size_t choose_queue(struct nic *nic, int64_t now_ps, int64_t *wake_ps)
+{
+    size_t chosen = NO_QUEUE;
+    uint64_t earliest = UINT64_MAX;
+    *wake_ps = TIME_NEVER;
+    FOR_EACH_BIT(queue, nic->queues) {
+        struct fabric_frame *head = head_of(&nic->transmit[queue]);
+        int64_t head_ready_ps = head ? ready_ps(nic, head) : TIME_NEVER;
+        *wake_ps = min_i64(*wake_ps, head_ready_ps);
+        uint64_t start = fair_start(nic->queue_fair_time[queue], nic->fair_time);
+        if (head_ready_ps <= now_ps && (start < earliest || queue == PORT_CONTROL_QUEUE)) {
+            chosen = queue;
+            earliest = start;
+        }
+    }
+    return chosen;
+}
+
+static void send_next(void *owner, int64_t now_ps)
+{
+    struct nic *nic = owner;
+    int64_t wake_ps;
+    size_t queue = choose_queue(nic, now_ps, &wake_ps);
+    nic->is_sending = queue != NO_QUEUE;
+    if (queue == NO_QUEUE) {
+        timer_set(nic->link.sender, wake_ps);
+        return;
+    }
+
+    struct fabric_frame frame = take_head(&nic->transmit[queue]);
+    if (frame.priority != PAUSE_GLOBAL) {
+        nic->fair_time += fair_start(nic->queue_fair_time[queue], nic->fair_time);
+        nic->queue_fair_time[queue] = nic->fair_time + (uint64_t)wire_bytes(frame.length);
+        tally_add(&nic->counters[NIC_TX_PRIORITY_PACKETS + frame.priority], 1);
+    } else if (nic->model == NIC_NO_PAUSE_TX) {
+        world_consume(nic->link.world, &frame);
+        return; /* the timer is still due, so the next frame goes at once */
+    }
+    tally_add(&nic->counters[NIC_TX_PACKETS], 1);
+    link_transmit(&nic->link, &frame, now_ps);
+}
+
+void nic_notice_frames(struct nic *nic, int64_t model_ps)
+{
+    if (nic->is_sending)
+        return;
+    int64_t wake_ps;
+    choose_queue(nic, model_ps, &wake_ps);
+    link_wake_sender(&nic->link, max_i64(wake_ps, model_ps));
+}
+
+void nic_count_pause_time(struct nic *nic, int64_t now_ps)
+{
+    FOR_EACH_BIT(priority, nic->held_priorities) {
+        int64_t until_ps = min_i64(now_ps, nic->link.paused_until_ps[priority]);
+        nic->paused_ps[priority] += until_ps - nic->counted_until_ps[priority];
+        nic->counted_until_ps[priority] = until_ps;
+
+        struct tally *duration_us = &nic->counters[NIC_RX_PAUSE_DURATION_US + priority];
+        tally_add(duration_us,
+                  nic->paused_ps[priority] / (NS_PER_US * PS_PER_NS) - tally_read(duration_us));
+        if (nic->link.paused_until_ps[priority] <= now_ps) {
+            nic->held_priorities &= ~(1U << priority);
+            tally_add(&nic->counters[NIC_RX_PAUSE_TRANSITION + priority], 1);
+        }
+    }
+}
+
+/* PFC and 802.3x exclude each other, so only the priorities with PFC on react. */
+static void obey_pause(struct nic *nic, const struct pause *pause, int64_t now_ps)
+{
+    nic_count_pause_time(nic, now_ps);
+    FOR_EACH_BIT(priority, pause->timers & nic->qos.pfc_priorities) {
+        tally_add(&nic->counters[NIC_RX_PAUSE + priority], 1);
+        link_pause(&nic->link, priority, pause->quanta[priority], now_ps);
+        nic->counted_until_ps[priority] = now_ps;
+        nic->held_priorities |= (unsigned)(pause->quanta[priority] > 0) << priority;
+    }
+}
+
+static void hand_to_software(struct nic *nic, const struct fabric_frame *frame)
+{
+    size_t position;
+    if (ring_space(&nic->receive.ring, &position) == 0) {
+        tally_add(&nic->counters[NIC_RX_OUT_OF_BUFFER], 1);
+        world_consume(nic->link.world, frame);
+        return;
+    }
+    nic->receive.slots[ring_slot(&nic->receive.ring, position)] = *frame;
+    ring_written_to(&nic->receive.ring, position + 1);
+}
+
+static void receive(void *owner, struct fabric_frame *frame)
+{
+    struct nic *nic = owner;
+    struct frame_marks marks = frame_marks_read(frame->data, frame->length);
+    tally_add(&nic->counters[NIC_RX_PACKETS], 1);
+    if (LIKELY(marks.ethertype != ETHERTYPE_MAC_CONTROL)) {
+        unsigned priority = nic_qos_priority(&nic->qos, marks.tos, marks.pcp);
+        tally_add(&nic->counters[NIC_RX_PRIORITY_PACKETS + priority], 1);
+        hand_to_software(nic, frame);
+        return;
+    }
+
+    struct pause pause;
+    if (pause_parse(&pause, frame->data + marks.content_at, frame->length - marks.content_at))
+        obey_pause(nic, &pause, frame->time_ps);
+    if (nic->model == NIC_TRANSPARENT)
+        hand_to_software(nic, frame);
+    else
+        world_consume(nic->link.world, frame);
+}
+
+struct link_end nic_link_end(struct nic *nic)
+{
+    return (struct link_end){receive, nic};
+}
+
+static bool init_ring(struct nic_ring *ring, size_t depth)
+{
+    ring->ring.capacity = depth;
+    ring->slots = calloc(depth, sizeof(*ring->slots));
+    return ring->slots != NULL;
+}
+
+bool nic_init(struct nic *nic, struct world *world, const struct nic_settings *settings)
+{
+    *nic = (struct nic){.model = settings->model,
+                        .first_tick = FIRST_TICK_STEP * (settings->index + 1)};
+    link_init(&nic->link, world, settings->speed_bps, (struct timer_handler){send_next, nic});
+    for (size_t queue = 0; queue < PORT_QUEUE_COUNT; queue++) {
+        if (settings->transmit_depth[queue] == 0)
+            continue;
+        if (!init_ring(&nic->transmit[queue], settings->transmit_depth[queue]))
+            return false;
+        nic->queues |= 1U << queue;
+    }
+    return init_ring(&nic->receive, settings->receive_depth);
+}
+
+static void free_ring(struct nic *nic, struct nic_ring *ring)
+{
+    while (ring->slots && head_of(ring)) {
+        struct fabric_frame frame = take_head(ring);
+        world_consume(nic->link.world, &frame);
+    }
+    free(ring->slots);
+}
+
+void nic_free(struct nic *nic)
+{
+    for (size_t queue = 0; queue < PORT_QUEUE_COUNT; queue++)
+        free_ring(nic, &nic->transmit[queue]);
+    free_ring(nic, &nic->receive);
+    link_free(&nic->link);
+}
+
+uint64_t nic_ticks(const struct nic *nic, int64_t time_ps)
+{
+    return nic->first_tick + (uint64_t)time_ps / TICK_PS;
+}
+
+/* As in mlx5, a priority has pause counters only while PFC is on for it. */
+struct nic_counters nic_read_counters(struct nic *nic, int64_t now_ns)
+{
+    struct nic_counters counters = nic_counters_unmeasured();
+    if (now_ns < nic->next_reading_ns)
+        return counters;
+    nic->next_reading_ns = now_ns + NIC_COUNTER_READING_NS;
+    for (size_t i = 0; i < NIC_COUNTER_COUNT; i++)
+        if (i >= NIC_RX_PRIORITY_PACKETS || has_bit(nic->qos.pfc_priorities, i % PRIORITY_COUNT))
+            counters.value[i] = tally_read(&nic->counters[i]);
+    return counters;
+}

@@ -1,0 +1,66 @@
+/*
+ * A NIC with an mlx5's limits. It drains one ring per priority and obeys pause itself. It keeps
+ * pause frames from software and shows only counters, which are slow to read. It stamps what it
+ * receives in ticks of its own, and says nothing of when a frame left.
+ */
+#pragma once
+
+#include "base/ring.h"
+#include "base/tally.h"
+#include "fabric/link.h"
+#include "port/port.h"
+
+#define NIC_COUNTER_READING_NS (10 * NS_PER_MS)
+
+enum nic_model {
+    NIC_MLX5,
+    NIC_TRANSPARENT, /* also delivers pause frames to software */
+    NIC_NO_PAUSE_TX, /* silently discards the pause frames that software builds */
+};
+
+/* Between software and the NIC, each on its own thread. */
+struct nic_ring {
+    struct ring ring;
+    struct fabric_frame *slots;
+};
+
+struct nic_settings {
+    enum nic_model model;
+    size_t index;
+    int64_t speed_bps;
+    size_t transmit_depth[PORT_QUEUE_COUNT]; /* powers of two; 0 for a queue that is not used */
+    size_t receive_depth;
+};
+
+struct nic {
+    enum nic_model model;
+    struct nic_qos qos;
+    uint64_t first_tick;
+    struct nic_ring transmit[PORT_QUEUE_COUNT], receive;
+    unsigned queues; /* a mask of those in use */
+
+    struct link link;
+    bool is_sending;
+    uint64_t fair_time, queue_fair_time[PORT_QUEUE_COUNT];
+
+    struct tally counters[NIC_COUNTER_COUNT];
+    unsigned held_priorities;
+    int64_t counted_until_ps[PRIORITY_COUNT], paused_ps[PRIORITY_COUNT];
+    int64_t next_reading_ns;
+};
+
+/* Free it even on failure. */
+bool nic_init(struct nic *nic, struct world *world, const struct nic_settings *settings);
+void nic_free(struct nic *nic);
+
+struct link_end nic_link_end(struct nic *nic);
+
+/* Looks for new frames in its rings. The model has run up to `model_ps`. */
+void nic_notice_frames(struct nic *nic, int64_t model_ps);
+
+/* Brings the pause counters up to `now_ps`, to which the model has run. */
+void nic_count_pause_time(struct nic *nic, int64_t now_ps);
+
+/* These may be called from software's threads. */
+uint64_t nic_ticks(const struct nic *nic, int64_t time_ps);
+struct nic_counters nic_read_counters(struct nic *nic, int64_t now_ns);

@@ -1,0 +1,41 @@
+#include "fabric/switch.h"
+
+#include <stdlib.h>
+
+#define SWITCH_RANDOM_PURPOSE (UINT64_C(1) << 32)
+
+struct model_switch *switch_create(struct world *world, const struct switch_rules *rules,
+                                   size_t port_count, int64_t speed_bps, uint64_t seed)
+{
+    struct model_switch *model = calloc(1, sizeof(*model) + port_count * sizeof(model->ports[0]));
+    if (!model)
+        return NULL;
+    model->world = world;
+    model->rules = *rules;
+    model->random = random_seeded(seed, SWITCH_RANDOM_PURPOSE);
+    model->port_count = port_count;
+    for (size_t i = 0; i < port_count; i++) {
+        struct switch_port *port = &model->ports[i];
+        port->owner = model;
+        port->index = (uint8_t)i;
+        link_init(&port->link, world, speed_bps, (struct timer_handler){switch_send_next, port});
+        port->housekeeping =
+            timers_add(&world->timers, (struct timer_handler){switch_keep_house, port});
+    }
+    return model;
+}
+
+void switch_free(struct model_switch *model)
+{
+    for (size_t i = 0; model && i < model->port_count; i++) {
+        link_free(&model->ports[i].link);
+        for (size_t queue = 0; queue < EGRESS_QUEUE_COUNT; queue++)
+            frame_queue_free(&model->ports[i].queues[queue].frames, &model->world->buffers);
+    }
+    free(model);
+}
+
+struct mac_address switch_station_mac(size_t port_index)
+{
+    return (struct mac_address){{0x02, 0, 0, 0, 0, (uint8_t)(port_index + 1)}};
+}

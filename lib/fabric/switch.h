@@ -1,0 +1,71 @@
+/*
+ * A store-and-forward switch with a shared buffer. switch_ingress.c classifies and admits frames,
+ * switch_egress.c schedules and marks them, and switch_pfc.c sends and obeys pause.
+ */
+#pragma once
+
+#include "base/address.h"
+#include "base/random.h"
+#include "fabric/link.h"
+#include "fabric/switch_rules.h"
+
+#define SWITCH_TIMERS_PER_PORT (LINK_TIMER_COUNT + 1)
+
+struct egress_queue {
+    struct frame_queue frames;
+    int64_t held_bytes;
+    uint64_t fair_time;
+    uint64_t contenders; /* frames that have competed for the last place since it was taken */
+};
+
+struct switch_port {
+    struct model_switch *owner;
+    uint8_t index;
+    struct timer housekeeping;
+
+    /* Frames that came in here, by lossless priority, and the pause that they cause. */
+    int64_t ingress_bytes[PRIORITY_COUNT];
+    unsigned xoff_wanted, xoff_sent;
+    int64_t refresh_ps;
+
+    /* Frames that go out here. */
+    struct link link;
+    struct egress_queue queues[EGRESS_QUEUE_COUNT];
+    unsigned filled_queues;
+    uint64_t fair_time;
+    struct fabric_frame leaving; /* it holds its cells until its last bit is out */
+
+    /* Pause that came in here, as the watchdog sees it. */
+    int64_t paused_since_ps[PRIORITY_COUNT], last_pause_ps[PRIORITY_COUNT];
+    unsigned stormed_priorities;
+};
+
+struct model_switch {
+    struct world *world;
+    struct switch_rules rules;
+    struct random random;
+    size_t port_count;
+    struct switch_port ports[];
+};
+
+struct model_switch *switch_create(struct world *world, const struct switch_rules *rules,
+                                   size_t port_count, int64_t speed_bps, uint64_t seed);
+void switch_free(struct model_switch *model);
+
+/* The address of the NIC on a port. Forwarding is by these addresses alone. */
+struct mac_address switch_station_mac(size_t port_index);
+
+/* The rest is for the switch's own files. */
+
+void switch_receive(void *port, struct fabric_frame *frame);
+
+void switch_send_next(void *port, int64_t now_ps);
+void switch_flush_priority(struct switch_port *port, unsigned priority, int64_t now_ps);
+
+void switch_hold_cells(struct model_switch *model, const struct fabric_frame *frame,
+                       int64_t now_ps);
+void switch_free_cells(struct model_switch *model, const struct fabric_frame *frame,
+                       int64_t now_ps);
+bool switch_send_pause_if_due(struct switch_port *port, int64_t now_ps);
+void switch_obey_pause(struct switch_port *port, const struct pause *pause, int64_t now_ps);
+void switch_keep_house(void *port, int64_t now_ps);

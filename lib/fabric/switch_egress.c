@@ -1,0 +1,108 @@
+#include "fabric/switch.h"
+
+#include "wire/qos.h"
+
+#define NO_QUEUE EGRESS_QUEUE_COUNT
+
+static int64_t paused_until_ps(const struct switch_port *port, const struct queue_rules *rules)
+{
+    int64_t until_ps = 0;
+    FOR_EACH_BIT(priority, rules->lossless_priorities)
+        until_ps = max_i64(until_ps, port->link.paused_until_ps[priority]);
+    return until_ps;
+}
+
+/* The highest strict queue goes first; the others share by weight. */
+static size_t choose_queue(const struct switch_port *port, int64_t now_ps, int64_t *wake_ps)
+{
+    size_t strict = NO_QUEUE, weighted = NO_QUEUE;
+    uint64_t earliest = UINT64_MAX;
+    *wake_ps = TIME_NEVER;
+    FOR_EACH_BIT(index, port->filled_queues) {
+        const struct queue_rules *rules = &port->owner->rules.queues[index];
+        int64_t ready_ps = paused_until_ps(port, rules);
+        uint64_t start = fair_start(port->queues[index].fair_time, port->fair_time);
+        if (ready_ps > now_ps) {
+            *wake_ps = min_i64(*wake_ps, ready_ps);
+        } else if (rules->is_strict) {
+            strict = index;
+        } else if (start < earliest) {
+            weighted = index;
+            earliest = start;
+        }
+    }
+    return strict != NO_QUEUE ? strict : weighted;
+}
+
+static struct fabric_frame dequeue(struct switch_port *port, size_t index)
+{
+    struct egress_queue *queue = &port->queues[index];
+    struct fabric_frame frame = frame_queue_pop(&queue->frames);
+    queue->held_bytes -= frame.held_bytes;
+    if (queue->frames.count == 0)
+        port->filled_queues &= ~(1U << index);
+    return frame;
+}
+
+/* RED on the instantaneous depth, as the frame leaves. Only ECN-capable frames are marked. */
+static void mark(struct model_switch *model, const struct queue_rules *rules, int64_t depth_bytes,
+                 struct fabric_frame *frame)
+{
+    if (!rules->marks || depth_bytes <= rules->kmin_bytes)
+        return;
+    int64_t probability_ppb =
+        ecn_probability_ppb(rules->kmin_bytes, rules->kmax_bytes, rules->pmax_ppb, depth_bytes);
+    if ((int64_t)random_below(&model->random, PPB_WHOLE) >= probability_ppb)
+        return;
+    struct frame_marks marks = frame_marks_read(frame->data, frame->length);
+    if (tos_ecn(marks.tos) == ECN_NOT_ECT || tos_ecn(marks.tos) == ECN_CE)
+        return;
+    frame_set_tos(frame->data, &marks, marks.tos | ECN_CE);
+    model->world->counts.marked++;
+}
+
+static void send_from(struct switch_port *port, size_t index, int64_t now_ps)
+{
+    const struct queue_rules *rules = &port->owner->rules.queues[index];
+    struct egress_queue *queue = &port->queues[index];
+    int64_t depth_bytes = queue->held_bytes;
+    port->leaving = dequeue(port, index);
+    mark(port->owner, rules, depth_bytes, &port->leaving);
+    if (!rules->is_strict) {
+        port->fair_time += fair_start(queue->fair_time, port->fair_time);
+        queue->fair_time =
+            port->fair_time + rules->cost_per_byte * (uint64_t)wire_bytes(port->leaving.length);
+    }
+    link_transmit(&port->link, &port->leaving, now_ps);
+}
+
+void switch_send_next(void *owner, int64_t now_ps)
+{
+    struct switch_port *port = owner;
+    if (port->leaving.held_bytes) {
+        switch_free_cells(port->owner, &port->leaving, now_ps);
+        port->leaving.held_bytes = 0;
+    }
+    if (switch_send_pause_if_due(port, now_ps))
+        return;
+
+    int64_t wake_ps;
+    size_t index = choose_queue(port, now_ps, &wake_ps);
+    if (index == NO_QUEUE)
+        timer_set(port->link.sender, wake_ps);
+    else
+        send_from(port, index, now_ps);
+}
+
+void switch_flush_priority(struct switch_port *port, unsigned priority, int64_t now_ps)
+{
+    FOR_EACH_BIT(index, port->filled_queues) {
+        if (!has_bit(port->owner->rules.queues[index].lossless_priorities, priority))
+            continue;
+        while (port->queues[index].frames.count > 0) {
+            struct fabric_frame frame = dequeue(port, index);
+            switch_free_cells(port->owner, &frame, now_ps);
+            world_drop(port->owner->world, &frame, DROP_WATCHDOG);
+        }
+    }
+}

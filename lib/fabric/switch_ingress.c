@@ -1,0 +1,107 @@
+#include "fabric/switch.h"
+
+#include "wire/qos.h"
+
+static struct switch_port *look_up(struct model_switch *model, const uint8_t *destination)
+{
+    size_t index = (size_t)destination[5] - 1;
+    struct mac_address station = switch_station_mac(index);
+    if (index >= model->port_count || memcmp(destination, &station, sizeof(station)) != 0)
+        return NULL;
+    return &model->ports[index];
+}
+
+static void enqueue(struct switch_port *egress, unsigned queue_index,
+                    const struct fabric_frame *frame)
+{
+    struct egress_queue *queue = &egress->queues[queue_index];
+    if (!frame_queue_push(&queue->frames, frame)) {
+        world_drop(egress->owner->world, frame, DROP_NO_MEMORY);
+        return;
+    }
+    queue->held_bytes += frame->held_bytes;
+    queue->contenders = 1;
+    egress->filled_queues |= 1U << queue_index;
+    switch_hold_cells(egress->owner, frame, frame->time_ps);
+    link_wake_sender(&egress->link, frame->time_ps);
+}
+
+/*
+ * Model senders keep perfect time, so plain tail drop would give every free place to the same one.
+ * Real clocks wander. So each frame that wanted the last place has the same chance to end up in it.
+ */
+static void drop_at_tail(struct model_switch *model, struct egress_queue *queue,
+                         struct fabric_frame *frame)
+{
+    struct fabric_frame *last =
+        queue->frames.count ? frame_queue_at(&queue->frames, queue->frames.count - 1) : NULL;
+    if (last && last->priority == frame->priority &&
+        queue->held_bytes - last->held_bytes + frame->held_bytes <=
+            model->rules.queue_limit_bytes &&
+        random_below(&model->random, ++queue->contenders) == 0) {
+        struct fabric_frame loser = *last;
+        queue->held_bytes += frame->held_bytes - last->held_bytes;
+        *last = *frame;
+        *frame = loser;
+    }
+    world_drop(model->world, frame, DROP_QUEUE_LIMIT);
+}
+
+static void admit(struct switch_port *ingress, struct switch_port *egress, unsigned queue_index,
+                  struct fabric_frame *frame)
+{
+    struct model_switch *model = ingress->owner;
+    const struct switch_rules *rules = &model->rules;
+    struct egress_queue *queue = &egress->queues[queue_index];
+    bool is_lossless = has_bit(rules->lossless_priorities, frame->priority);
+
+    if (has_bit(egress->stormed_priorities, frame->priority) &&
+        rules->watchdog_action == WATCHDOG_DROP)
+        world_drop(model->world, frame, DROP_WATCHDOG);
+    else if (is_lossless && ingress->ingress_bytes[frame->priority] + frame->held_bytes >
+                                rules->ingress[frame->priority].buffer_bytes)
+        world_drop(model->world, frame, DROP_HEADROOM);
+    else if (!is_lossless && queue->held_bytes + frame->held_bytes > rules->queue_limit_bytes)
+        drop_at_tail(model, queue, frame);
+    else
+        enqueue(egress, queue_index, frame);
+}
+
+static void forward(struct switch_port *ingress, struct switch_port *egress,
+                    struct fabric_frame *frame, const struct frame_marks *marks)
+{
+    const struct switch_rules *rules = &ingress->owner->rules;
+    struct treatment treatment =
+        rules->trusts_pcp ? rules->of_pcp[marks->pcp] : rules->of_dscp[tos_dscp(marks->tos)];
+    if (treatment.new_dscp >= 0 && marks->ip_version)
+        frame_set_tos(frame->data, marks, tos_of((uint8_t)treatment.new_dscp, tos_ecn(marks->tos)));
+
+    uint32_t cell_bytes = (uint32_t)rules->cell_bytes;
+    uint32_t cells = (frame->length + ETHERNET_FCS_BYTES + cell_bytes - 1) / cell_bytes;
+    frame->held_bytes = (uint16_t)(cells * cell_bytes);
+    frame->ingress = ingress->index;
+    frame->priority = treatment.priority;
+    admit(ingress, egress, treatment.queue, frame);
+}
+
+void switch_receive(void *port, struct fabric_frame *frame)
+{
+    struct switch_port *ingress = port;
+    struct model_switch *model = ingress->owner;
+    struct frame_marks marks = frame_marks_read(frame->data, frame->length);
+    if (UNLIKELY(marks.ethertype == ETHERTYPE_MAC_CONTROL)) {
+        struct pause pause;
+        if (pause_parse(&pause, frame->data + marks.content_at, frame->length - marks.content_at))
+            switch_obey_pause(ingress, &pause, frame->time_ps);
+        world_consume(model->world, frame);
+        return;
+    }
+
+    struct switch_port *egress = look_up(model, frame->data);
+    if (UNLIKELY(!egress))
+        world_drop(model->world, frame, DROP_NO_ROUTE);
+    else if (UNLIKELY(frame->length - marks.content_at > model->rules.mtu_bytes))
+        world_drop(model->world, frame, DROP_OVERSIZE);
+    else
+        forward(ingress, egress, frame, &marks);
+}

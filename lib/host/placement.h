@@ -1,0 +1,34 @@
+/* Decides on which CPU each job of a trial runs. */
+#pragma once
+
+#include "base/error.h"
+#include "spec/values.h"
+
+#include <sched.h>
+
+#define MOST_JOBS (2 * MOST_PORTS + 1)
+
+enum job_kind { JOB_SEND, JOB_RECEIVE, JOB_FABRIC, JOB_KIND_COUNT };
+
+struct job {
+    enum job_kind kind;
+    size_t port;
+    bool is_light;             /* it never needs an lcore for itself */
+    int numa_node;             /* to stay on, or below 0 */
+    const code_ranges *wished; /* CPUs that the user chose for it, or an empty list or NULL */
+    size_t lcore;              /* the answer: a place in the placement's CPUs */
+};
+
+struct placement {
+    size_t job_count, lcore_count;
+    struct job jobs[MOST_JOBS];
+    int cpus[MOST_JOBS];
+    cpu_set_t control_cpus; /* for the main thread, which mostly sleeps */
+};
+
+/*
+ * Gives each job a CPU of its own while there are enough. After that, jobs of one kind share.
+ * `chosen` narrows the CPUs that the process may use, unless it is empty.
+ */
+bool placement_decide(struct placement *placement, const cpu_set_t *usable,
+                      const code_ranges *chosen, struct error *error);

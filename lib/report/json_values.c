@@ -1,0 +1,37 @@
+#include "report/json_values.h"
+
+#include <math.h>
+
+json_t *json_of_count(int64_t count)
+{
+    return count == UNMEASURED ? json_null() : json_integer(count);
+}
+
+json_t *json_of_number(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *json_with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+json_t *json_with_item(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+json_t *json_of_column(const struct series *series, uint32_t column, uint32_t bin_count)
+{
+    json_t *values = json_array();
+    for (uint32_t bin = 0; bin < bin_count; bin++)
+        values = json_with_item(values, json_integer(series_value(series, bin, column)));
+    return values;
+}

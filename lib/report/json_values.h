@@ -1,0 +1,21 @@
+/* What the parts of the JSON report share. Each function returns NULL without memory. */
+#pragma once
+
+#include "result/result.h"
+
+#include <jansson.h>
+
+/* UNMEASURED and NAN become null. */
+json_t *json_of_count(int64_t count);
+json_t *json_of_number(double number);
+
+/* These take over both arguments, and pass a NULL on, so that one test at the end is enough. */
+json_t *json_with(json_t *object, const char *key, json_t *value);
+json_t *json_with_item(json_t *array, json_t *item);
+
+json_t *json_of_column(const struct series *series, uint32_t column, uint32_t bin_count);
+
+json_t *json_of_flows(const struct result *result);
+json_t *json_of_ports(const struct result *result);
+json_t *json_of_pauses(const struct result *result);
+json_t *json_of_storms(const struct result *result);

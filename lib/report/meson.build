@@ -1,0 +1,5 @@
+sources = files(
+    'folder.c', 'json.c', 'json_flows.c', 'json_ports.c', 'json_values.c', 'table.c', 'terminal.c',
+    'terminal_tables.c',
+)
+uses = [libs['base'], libs['wire'], libs['spec'], libs['result'], dependency('jansson')]

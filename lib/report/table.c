@@ -1,0 +1,101 @@
+#include "report/table.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define LINE_WIDTH 100
+
+static size_t width_of(const char *text, size_t length)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < length; i++)
+        width += ((unsigned char)text[i] & 0xc0) != 0x80;
+    return width;
+}
+
+size_t display_width(const char *text)
+{
+    return width_of(text, strlen(text));
+}
+
+static void print_span(const char *text, size_t length, FILE *out)
+{
+    for (const char *end = text + length; text < end;) {
+        size_t control_bytes = text_control_bytes(text);
+        fputc(control_bytes ? '?' : *text, out);
+        text += control_bytes ? control_bytes : 1;
+    }
+}
+
+void print_plain(const char *text, FILE *out)
+{
+    print_span(text, strlen(text), out);
+}
+
+void print_wrapped(const char *text, size_t column, size_t indent, FILE *out)
+{
+    for (bool is_first = true; *text; is_first = false) {
+        size_t length = strcspn(text, " ");
+        size_t width = width_of(text, length);
+        if (!is_first && column + 1 + width > LINE_WIDTH) {
+            fprintf(out, "\n%*s", (int)indent, "");
+            column = indent;
+        } else if (!is_first) {
+            fputc(' ', out);
+            column++;
+        }
+        print_span(text, length, out);
+        column += width;
+        text += length + (text[length] == ' ');
+    }
+    fputc('\n', out);
+}
+
+/* Row 0 is the heading. */
+static void fill_cell(const struct table *table, size_t row, size_t column, char *cell)
+{
+    text_copy(cell, TABLE_CELL_BYTES, row == 0 ? table->columns[column].heading : "");
+    if (row > 0)
+        table->fill(table->context, row - 1, column, cell);
+}
+
+/* Returns 0 for a column that is left out. */
+static size_t column_width(const struct table *table, size_t column)
+{
+    size_t width = 0;
+    bool says_something = !table->columns[column].is_optional;
+    for (size_t row = 0; row <= table->row_count; row++) {
+        char cell[TABLE_CELL_BYTES];
+        fill_cell(table, row, column, cell);
+        width = (size_t)max_i64((int64_t)width, (int64_t)display_width(cell));
+        says_something |= row > 0 && strcmp(cell, "0") != 0 && strcmp(cell, "-") != 0;
+    }
+    return says_something ? width : 0;
+}
+
+static void print_row(const struct table *table, size_t row, const size_t *widths, FILE *out)
+{
+    size_t owed_spaces = 0;
+    for (size_t column = 0; column < table->column_count; column++) {
+        if (widths[column] == 0)
+            continue;
+        char cell[TABLE_CELL_BYTES];
+        fill_cell(table, row, column, cell);
+        size_t spare = widths[column] - display_width(cell);
+        bool is_left_aligned = table->columns[column].is_left_aligned;
+        fprintf(out, "%*s", (int)(owed_spaces + (is_left_aligned ? 0 : spare)), "");
+        print_plain(cell, out);
+        owed_spaces = 2 + (is_left_aligned ? spare : 0);
+    }
+    fputc('\n', out);
+}
+
+void table_print(const struct table *table, FILE *out)
+{
+    size_t widths[TABLE_MOST_COLUMNS] = {0};
+    for (size_t column = 0; column < table->column_count; column++)
+        widths[column] = column_width(table, column);
+    for (size_t row = 0; row <= table->row_count; row++)
+        print_row(table, row, widths, out);
+}

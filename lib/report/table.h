@@ -1,0 +1,34 @@
+/* Text for a terminal: aligned columns, wrapped lines, and nothing that the terminal would obey. */
+#pragma once
+
+#include "base/common.h"
+
+#include <stdio.h>
+
+#define TABLE_MOST_COLUMNS 16
+#define TABLE_CELL_BYTES (2 * NAME_BYTES + 8)
+
+struct table_column {
+    const char *heading;
+    bool is_left_aligned;
+    bool is_optional; /* left out when it would hold only zeros and dashes */
+};
+
+struct table {
+    const struct table_column *columns;
+    size_t column_count, row_count;
+
+    /* Writes one cell into an empty string of TABLE_CELL_BYTES. */
+    void (*fill)(const void *context, size_t row, size_t column, char *cell);
+    const void *context;
+};
+
+void table_print(const struct table *table, FILE *out);
+
+/* Shows each control character as a question mark. */
+void print_plain(const char *text, FILE *out);
+
+/* Continues a line that is `column` wide so far, breaking at spaces, and ends it. */
+void print_wrapped(const char *text, size_t column, size_t indent, FILE *out);
+
+size_t display_width(const char *text);

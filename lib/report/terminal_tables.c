@@ -1,0 +1,163 @@
+#include "report/terminal.h"
+
+#include "base/text.h"
+#include "report/table.h"
+#include "spec/values.h"
+#include "wire/protocol.h"
+
+#include <math.h>
+
+enum flow_cell {
+    CELL_NAME,
+    CELL_PATH,
+    CELL_DSCP,
+    CELL_SENT,
+    CELL_MPPS,
+    CELL_LOST,
+    CELL_GOODPUT,
+    CELL_P50,
+    CELL_P99,
+    CELL_MAX,
+    CELL_CE,
+    CELL_CNP,
+    CELL_REORDERED,
+    CELL_DUPLICATES,
+    CELL_REMARKED,
+};
+
+static const struct table_column FLOW_COLUMNS[] = {
+    [CELL_NAME] = {"flow", true, false},
+    [CELL_PATH] = {"path", true, false},
+    [CELL_DSCP] = {"DSCP", false, false},
+    [CELL_SENT] = {"sent", false, false},
+    [CELL_MPPS] = {"Mpps", false, false},
+    [CELL_LOST] = {"lost", false, false},
+    [CELL_GOODPUT] = {"goodput Gb/s", false, false},
+    [CELL_P50] = {"latency p50", false, false},
+    [CELL_P99] = {"p99", false, false},
+    [CELL_MAX] = {"max", false, false},
+    [CELL_CE] = {"CE", false, false},
+    [CELL_CNP] = {"CNPs", false, true},
+    [CELL_REORDERED] = {"reordered", false, true},
+    [CELL_DUPLICATES] = {"duplicates", false, true},
+    [CELL_REMARKED] = {"re-marked", false, true},
+};
+
+static struct formatted time_or_dash(int64_t ns)
+{
+    return ns == UNMEASURED ? (struct formatted){"-"} : format_time(ns);
+}
+
+static struct formatted rate_or_dash(double rate)
+{
+    struct formatted out = {""};
+    text_append(out.text, sizeof(out.text), "%.*f", rate > 0 && rate < 0.1 ? 4 : 2, rate);
+    return isfinite(rate) ? out : (struct formatted){"-"};
+}
+
+static struct formatted flow_figure(const struct result *result, const struct flow_result *flow,
+                                    enum flow_cell cell)
+{
+    static const enum flow_column columns[] = {
+        [CELL_SENT] = FLOW_SENT,
+        [CELL_CE] = FLOW_CE,
+        [CELL_CNP] = FLOW_CNP,
+        [CELL_REORDERED] = FLOW_REORDERED,
+        [CELL_DUPLICATES] = FLOW_DUPLICATES,
+        [CELL_REMARKED] = FLOW_REMARKED,
+    };
+    switch (cell) {
+    case CELL_DSCP:
+        return format_count(tos_dscp(flow->tos));
+    case CELL_MPPS:
+        return rate_or_dash(1000 * (double)flow_counts_total(&flow->counts, FLOW_SENT) /
+                            (double)result->duration_ns);
+    case CELL_LOST:
+        return format_count(flow_lost(flow));
+    case CELL_GOODPUT:
+        return rate_or_dash(flow_goodput_gbps(flow));
+    case CELL_P50:
+        return time_or_dash(flow_latency_ns(flow, 500));
+    case CELL_P99:
+        return time_or_dash(flow_latency_ns(flow, 990));
+    case CELL_MAX:
+        return time_or_dash(flow_latency_ns(flow, 1000));
+    default:
+        if (!flow->is_sequenced && (cell == CELL_REORDERED || cell == CELL_DUPLICATES))
+            return (struct formatted){"-"};
+        return format_count(flow_counts_total(&flow->counts, columns[cell]));
+    }
+}
+
+static void fill_flow_cell(const void *context, size_t row, size_t column, char *cell)
+{
+    const struct result *result = context;
+    const struct flow_result *flow = &result->flows.items[row];
+    if (column == CELL_NAME)
+        text_copy(cell, TABLE_CELL_BYTES, flow->name);
+    else if (column == CELL_PATH)
+        text_append(cell, TABLE_CELL_BYTES, "%s > %s", result->ports.items[flow->from].name,
+                    result->ports.items[flow->to].name);
+    else
+        text_copy(cell, TABLE_CELL_BYTES, flow_figure(result, flow, (enum flow_cell)column).text);
+}
+
+void report_flow_table(const struct result *result, FILE *out)
+{
+    table_print(&(struct table){FLOW_COLUMNS, COUNT_OF(FLOW_COLUMNS), result->flows.count,
+                                fill_flow_cell, result},
+                out);
+}
+
+struct pause_rows {
+    int64_t duration_ns;
+    size_t count;
+    struct {
+        const struct port_result *port;
+        unsigned timer;
+    } items[MOST_PORTS * PAUSE_TIMER_COUNT];
+};
+
+static const struct table_column PAUSE_COLUMNS[] = {
+    {"paused port", true, false},  {"priority", false, false},   {"pause frames", false, false},
+    {"time paused", false, false}, {"of the run", false, false}, {"seen in", true, false},
+};
+
+static void fill_pause_cell(const void *context, size_t row, size_t column, char *cell)
+{
+    const struct pause_rows *rows = context;
+    const struct port_result *port = rows->items[row].port;
+    unsigned timer = rows->items[row].timer;
+    int64_t paused_ns = port_pause_total(port, timer, PAUSE_PAUSED_NS);
+    struct formatted figures[] = {
+        timer == PAUSE_GLOBAL ? (struct formatted){"802.3x"} : format_count(timer),
+        format_count(port_pause_total(port, timer, PAUSE_FRAMES)),
+        format_time(paused_ns),
+        format_percent(scale_i64(paused_ns, PPB_WHOLE, max_i64(rows->duration_ns, paused_ns + 1))),
+        port->pauses[timer].evidence == PAUSE_FROM_FRAMES ? (struct formatted){"frames"}
+                                                          : (struct formatted){"NIC counters"},
+    };
+    text_copy(cell, TABLE_CELL_BYTES, column == 0 ? port->name : figures[column - 1].text);
+}
+
+void report_pause_table(const struct result *result, FILE *out)
+{
+    struct pause_rows rows = {.duration_ns = result->duration_ns};
+    bool could_see = false;
+    FOR_EACH(port, result->ports) {
+        for (unsigned timer = 0; timer < PAUSE_TIMER_COUNT; timer++) {
+            int64_t frames = port_pause_total(port, timer, PAUSE_FRAMES);
+            could_see |= frames != UNMEASURED;
+            if (frames > 0) {
+                rows.items[rows.count].port = port;
+                rows.items[rows.count++].timer = timer;
+            }
+        }
+    }
+    if (rows.count > 0)
+        table_print(&(struct table){PAUSE_COLUMNS, COUNT_OF(PAUSE_COLUMNS), rows.count,
+                                    fill_pause_cell, &rows},
+                    out);
+    else
+        fputs(could_see ? "No pause was seen.\n" : "These ports cannot see pauses.\n", out);
+}
