@@ -4,7 +4,10 @@ project(
     version: '0.1.0',
     license: 'BSD-3-Clause',
     meson_version: '>= 0.61',
-    default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true', 'b_staticpic=false'],
+    default_options: [
+        'c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true', 'b_lto=true',
+        'b_staticpic=false',
+    ],
 )
 
 add_project_arguments(

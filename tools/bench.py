@@ -120,7 +120,7 @@ def print_fabric_row(profile: str, cpu: int, rounds: int) -> None:
     for _ in range(rounds):
         started = time.perf_counter()
         result = run(profile, "--duration", FABRIC_DURATION, "--lcores", cpu)
-        rates.append(result["totals"]["icrc_ok"] / (time.perf_counter() - started) / 1e6)
+        rates.append(result["totals"]["frames"] / (time.perf_counter() - started) / 1e6)
     print(f"| {profile} | {statistics.median(rates):.1f} ({min(rates):.1f} to {max(rates):.1f}) |",
           flush=True)
 
@@ -139,7 +139,7 @@ def main() -> None:
             print_generator_row(Path(folder), frame_bytes, 1024, cpu, options)
         print_generator_row(Path(folder), FRAME_SIZES[0], 65536, cpu, options)
 
-    print("\n| Embedded fabric | Million RoCE frames delivered a second: median (range) |")
+    print("\n| Embedded fabric | Million frames delivered a second: median (range) |")
     print("|---|---|")
     for profile in FABRIC_PROFILES:
         print_fabric_row(profile, cpu, options.rounds)

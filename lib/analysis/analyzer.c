@@ -29,6 +29,7 @@ struct analyzer {
     int64_t totals[TOTAL_COUNT];
     struct pause_tracker pauses;
     struct port_burst burst;
+    struct icrc_checker icrc;
     struct receiver *receivers[]; /* by stream; NULL where neither end is this port */
 };
 
@@ -114,7 +115,7 @@ static enum icrc_state check_icrc(struct analyzer *analyzer, const struct frame 
             return ICRC_UNCHECKED;
         analyzer->frames_to_sample = ICRC_SAMPLE_PERIOD - 1;
     }
-    return icrc_check(frame);
+    return icrc_check(&analyzer->icrc, frame);
 }
 
 /* Returns whether this is the first arrival of one of the trial's frames. */
@@ -178,7 +179,7 @@ static int64_t poll_analyzer(void *state, int64_t now_ns)
         received += analyze(analyzer, slot);
     port->operations->release(port, analyzer->burst.buffer, count);
     tally_add(analyzer->received, received);
-    return count == PORT_BURST_FRAMES ? now_ns : TIME_NEVER;
+    return now_ns;
 }
 
 struct role analyzer_role(struct analyzer *analyzer)

@@ -50,9 +50,18 @@ static int work(void *context)
     const struct worker *worker = context;
     struct role roles[MOST_ROLES];
     size_t count = roles_of(worker->cast, worker->lcore, roles);
-    while (!atomic_load_explicit(worker->is_over, memory_order_relaxed))
-        for (size_t i = 0; i < count; i++)
-            roles[i].poll(roles[i].state, trial_now_ns(worker->cast));
+    int64_t now_ns = 0;
+    bool is_stale = true;
+    while (!atomic_load_explicit(worker->is_over, memory_order_relaxed)) {
+        /* Reading the clock is dear in a guest, so it is not read again after an idle role. */
+        bool was_read = false;
+        for (size_t i = 0; i < count; i++) {
+            now_ns = is_stale ? trial_now_ns(worker->cast) : now_ns;
+            was_read |= is_stale;
+            is_stale = roles[i].poll(roles[i].state, now_ns) != TIME_NEVER;
+        }
+        is_stale |= !was_read;
+    }
     return 0;
 }
 

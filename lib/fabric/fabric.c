@@ -20,7 +20,7 @@ static void plug_in(struct fabric *fabric, size_t index)
     const struct switch_rules *rules = &fabric->model->rules;
     struct switch_port *port = &fabric->model->ports[index];
     struct nic *nic = &fabric->nics[index];
-    link_connect(&nic->link, (struct link_end){switch_receive, port},
+    link_connect(&nic->link, (struct link_end){switch_receive, port, .is_patient = false},
                  rules->cable_ps + rules->latency_ps);
     link_connect(&port->link, nic_link_end(nic), rules->cable_ps);
 }
@@ -83,21 +83,20 @@ int64_t fabric_run_until(struct fabric *fabric, int64_t now_ns)
         nic_notice_frames(&fabric->nics[i], fabric->model_ps);
 
     size_t events = 0;
-    for (; timers_next_ps(timers) <= now_ps; events++) {
-        if (events == EVENTS_PER_TURN)
-            return now_ns;
-        fabric->model_ps = timers_next_ps(timers);
+    for (; events < EVENTS_PER_TURN && timers_next_ps(timers) <= now_ps; events++)
         timers_fire_next(timers);
-    }
-    fabric->model_ps = max_i64(fabric->model_ps, now_ps);
-    for (size_t i = 0; i < fabric->port_count; i++)
+    int64_t next_ps = timers_next_ps(timers);
+    fabric->model_ps = max_i64(fabric->model_ps, min_i64(now_ps, next_ps - 1));
+
+    for (size_t i = 0; i < fabric->port_count; i++) {
+        struct link *towards_nic = &fabric->model->ports[i].link;
+        next_ps = min_i64(next_ps, link_deliver_until(towards_nic, fabric->model_ps));
         nic_count_pause_time(&fabric->nics[i], fabric->model_ps);
+    }
+    int64_t next_ns = next_ps == TIME_NEVER ? TIME_NEVER : divide_up(next_ps, PS_PER_NS);
 
     /* An event may have made room in a ring, so a blocked generator needs another turn. */
-    if (events > 0)
-        return now_ns + 1;
-    int64_t next_ps = timers_next_ps(timers);
-    return next_ps == TIME_NEVER ? TIME_NEVER : divide_up(next_ps, PS_PER_NS);
+    return events > 0 ? min_i64(next_ns, now_ns + 1) : next_ns;
 }
 
 struct model_result fabric_take_counts(struct fabric *fabric)

@@ -3,6 +3,12 @@
 
 #include "base/common.h"
 
+/* A deep queue outgrows the cache, so headers are fetched this far ahead of its front. */
+#define PREFETCH_FRAMES 3
+
+/* Pause frames have no priority, so this marks them. */
+#define PRIORITY_OF_PAUSE PRIORITY_COUNT
+
 struct fabric_frame {
     void *buffer;
     uint8_t *data;

@@ -2,14 +2,33 @@
 
 #include "wire/protocol.h"
 
+static bool is_urgent(const struct link *link, const struct fabric_frame *frame)
+{
+    return !link->far_end.is_patient || frame->priority == PRIORITY_OF_PAUSE;
+}
+
+int64_t link_deliver_until(struct link *link, int64_t now_ps)
+{
+    while (link->in_flight.count > 0) {
+        struct fabric_frame *frame = frame_queue_at(&link->in_flight, 0);
+        if (frame->time_ps > now_ps)
+            return frame->time_ps;
+        link->urgent_count -= is_urgent(link, frame);
+        link->far_end.arrive(link->far_end.owner, frame);
+        frame_queue_pop(&link->in_flight);
+    }
+    return TIME_NEVER;
+}
+
 static void deliver(void *owner, int64_t now_ps)
 {
-    (void)now_ps;
     struct link *link = owner;
-    struct fabric_frame frame = frame_queue_pop(&link->in_flight);
+    link_deliver_until(link, now_ps);
+    uint32_t place = 0;
+    while (link->urgent_count > 0 && !is_urgent(link, frame_queue_at(&link->in_flight, place)))
+        place++;
     timer_set(link->arrival,
-              link->in_flight.count ? frame_queue_at(&link->in_flight, 0)->time_ps : TIME_NEVER);
-    link->far_end.arrive(link->far_end.owner, &frame);
+              link->urgent_count ? frame_queue_at(&link->in_flight, place)->time_ps : TIME_NEVER);
 }
 
 void link_init(struct link *link, struct world *world, int64_t speed_bps,
@@ -36,7 +55,7 @@ void link_free(struct link *link)
         frame_queue_free(&link->in_flight, &link->world->buffers);
 }
 
-void link_transmit(struct link *link, struct fabric_frame *frame, int64_t now_ps)
+void link_transmit(struct link *link, const struct fabric_frame *frame, int64_t now_ps)
 {
     unsigned __int128 duration_q32 =
         (unsigned __int128)link->ps_per_byte_q32 * (uint64_t)wire_bytes(frame->length) +
@@ -45,9 +64,12 @@ void link_transmit(struct link *link, struct fabric_frame *frame, int64_t now_ps
     link->busy_until_ps = now_ps + (int64_t)(duration_q32 >> 32);
     timer_set(link->sender, link->busy_until_ps);
 
-    frame->time_ps = link->busy_until_ps + link->delay_ps;
-    if (!frame_queue_push(&link->in_flight, frame))
+    if (!frame_queue_push(&link->in_flight, frame)) {
         world_drop(link->world, frame, DROP_NO_MEMORY);
-    else if (link->in_flight.count == 1)
-        timer_set(link->arrival, frame->time_ps);
+        return;
+    }
+    int64_t arrival_ps = link->busy_until_ps + link->delay_ps;
+    frame_queue_at(&link->in_flight, link->in_flight.count - 1)->time_ps = arrival_ps;
+    if (is_urgent(link, frame) && link->urgent_count++ == 0)
+        timer_set(link->arrival, arrival_ps);
 }

@@ -9,6 +9,7 @@
 struct link_end {
     void (*arrive)(void *owner, struct fabric_frame *frame);
     void *owner;
+    bool is_patient; /* only pause frames must reach it on time; it fetches the others itself */
 };
 
 struct link {
@@ -21,7 +22,8 @@ struct link {
     int64_t paused_until_ps[PRIORITY_COUNT];
 
     struct frame_queue in_flight;
-    struct timer arrival;
+    struct timer arrival; /* of the first frame that is urgent */
+    uint32_t urgent_count;
     struct link_end far_end;
 };
 
@@ -31,7 +33,10 @@ void link_connect(struct link *link, struct link_end far_end, int64_t delay_ps);
 void link_free(struct link *link);
 
 /* Starts a frame on an idle link, and sets the sender's timer for its end. */
-void link_transmit(struct link *link, struct fabric_frame *frame, int64_t now_ps);
+void link_transmit(struct link *link, const struct fabric_frame *frame, int64_t now_ps);
+
+/* Hands over what has arrived by now, and returns when the next frame will. */
+int64_t link_deliver_until(struct link *link, int64_t now_ps);
 
 static inline void link_wake_sender(struct link *link, int64_t now_ps)
 {

@@ -18,7 +18,8 @@ static struct fabric_frame *head_of(struct nic_ring *ring)
 static struct fabric_frame take_head(struct nic_ring *ring)
 {
     size_t position;
-    ring_filled(&ring->ring, &position);
+    if (ring_filled(&ring->ring, &position) > PREFETCH_FRAMES)
+        __builtin_prefetch(ring->slots[ring_slot(&ring->ring, position + PREFETCH_FRAMES)].data);
     struct fabric_frame frame = ring->slots[ring_slot(&ring->ring, position)];
     ring_read_to(&ring->ring, position + 1);
     return frame;
@@ -29,7 +30,7 @@ static int64_t ready_ps(struct nic *nic, struct fabric_frame *frame)
 {
     struct frame_marks marks = frame_marks_read(frame->data, frame->length);
     if (marks.ethertype == ETHERTYPE_MAC_CONTROL) {
-        frame->priority = PAUSE_GLOBAL;
+        frame->priority = PRIORITY_OF_PAUSE;
         return frame->time_ps;
     }
     frame->priority = (uint8_t)nic_qos_priority(&nic->qos, marks.tos, marks.pcp);
@@ -67,7 +68,7 @@ static void send_next(void *owner, int64_t now_ps)
     }
 
     struct fabric_frame frame = take_head(&nic->transmit[queue]);
-    if (frame.priority != PAUSE_GLOBAL) {
+    if (frame.priority != PRIORITY_OF_PAUSE) {
         nic->fair_time += fair_start(nic->queue_fair_time[queue], nic->fair_time);
         nic->queue_fair_time[queue] = nic->fair_time + (uint64_t)wire_bytes(frame.length);
         tally_add(&nic->counters[NIC_TX_PRIORITY_PACKETS + frame.priority], 1);
@@ -91,7 +92,8 @@ void nic_notice_frames(struct nic *nic, int64_t model_ps)
 void nic_count_pause_time(struct nic *nic, int64_t now_ps)
 {
     FOR_EACH_BIT(priority, nic->held_priorities) {
-        int64_t until_ps = min_i64(now_ps, nic->link.paused_until_ps[priority]);
+        int64_t until_ps =
+            clamp_i64(now_ps, nic->counted_until_ps[priority], nic->link.paused_until_ps[priority]);
         nic->paused_ps[priority] += until_ps - nic->counted_until_ps[priority];
         nic->counted_until_ps[priority] = until_ps;
 
@@ -152,7 +154,7 @@ static void receive(void *owner, struct fabric_frame *frame)
 
 struct link_end nic_link_end(struct nic *nic)
 {
-    return (struct link_end){receive, nic};
+    return (struct link_end){receive, nic, .is_patient = true};
 }
 
 static bool init_ring(struct nic_ring *ring, size_t depth)

@@ -39,7 +39,9 @@ static struct fabric_frame dequeue(struct switch_port *port, size_t index)
     struct egress_queue *queue = &port->queues[index];
     struct fabric_frame frame = frame_queue_pop(&queue->frames);
     queue->held_bytes -= frame.held_bytes;
-    if (queue->frames.count == 0)
+    if (queue->frames.count > PREFETCH_FRAMES)
+        __builtin_prefetch(frame_queue_at(&queue->frames, PREFETCH_FRAMES)->data);
+    else if (queue->frames.count == 0)
         port->filled_queues &= ~(1U << index);
     return frame;
 }

@@ -5,8 +5,8 @@
 static struct switch_port *look_up(struct model_switch *model, const uint8_t *destination)
 {
     size_t index = (size_t)destination[5] - 1;
-    struct mac_address station = switch_station_mac(index);
-    if (index >= model->port_count || memcmp(destination, &station, sizeof(station)) != 0)
+    struct mac_address first = switch_station_mac(0);
+    if (index >= model->port_count || memcmp(destination, &first, sizeof(first) - 1) != 0)
         return NULL;
     return &model->ports[index];
 }

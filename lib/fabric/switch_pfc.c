@@ -33,7 +33,7 @@ bool switch_send_pause_if_due(struct switch_port *port, int64_t now_ps)
         (!port->xoff_sent || now_ps < port->refresh_ps))
         return false;
     struct world *world = port->owner->world;
-    struct fabric_frame frame = {.length = PAUSE_FRAME_BYTES};
+    struct fabric_frame frame = {.length = PAUSE_FRAME_BYTES, .priority = PRIORITY_OF_PAUSE};
     if (!world->buffers.allocate(world->buffers.context, &frame)) {
         world->counts.drops[DROP_NO_MEMORY]++;
         return false;

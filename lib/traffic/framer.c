@@ -50,67 +50,125 @@ static uint16_t draw_plan(struct framer *framer)
     return plan;
 }
 
-static inline enum frame_place advance_message(struct framer *framer, struct qp_sender *qp)
+/* What is left of a burst and of its allowance. */
+struct filling {
+    struct port_burst *burst;
+    unsigned slot, end;
+    int64_t wire_bytes_left;
+};
+
+static inline enum frame_place place_of(const struct qp_sender *qp)
 {
-    if (LIKELY(qp->frames_left > 0))
-        return --qp->frames_left ? PLACE_MIDDLE : PLACE_LAST;
-    if (framer->plan_count > 1)
-        qp->plan = draw_plan(framer);
-    qp->frames_left = framer->plans[qp->plan].frame_count - 1;
-    return PLACE_FIRST;
+    return qp->frames_left > 1 ? PLACE_MIDDLE : qp->frames_left ? PLACE_LAST : PLACE_FIRST;
 }
 
-static inline void write_frame(uint8_t *restrict data, const struct template *restrict template,
-                               struct qp_sender qp, uint32_t qpn)
+/* How many QPs from `qps` on, up to `most`, send the same kind of frame next. */
+static unsigned run_length(const struct framer *framer, const struct qp_sender *qps, unsigned most)
+{
+    /* With one size of message, all QPs keep in step. */
+    if (framer->plan_count == 1)
+        return most;
+    unsigned count = 1;
+    while (count < most && qps->frames_left > 1 && qps[count].frames_left > 1 &&
+           qps[count].plan == qps->plan)
+        count++;
+    return count;
+}
+
+static inline __attribute__((always_inline)) void
+write_frame(uint8_t *restrict data, const struct template *restrict template, struct qp_sender qp,
+            uint32_t qpn, bool is_tagged_roce)
 {
     const struct template_layout *layout = &template->layout;
+    uint8_t *udp = data + layout->at.udp_at;
     memcpy(data, template->head, TEMPLATE_HEAD_BYTES);
-    store_be16(data + layout->at.udp_at, qp.source_port);
-    if (LIKELY(layout->tag_at))
+    store_be16(udp, qp.source_port);
+    if (is_tagged_roce || layout->tag_at) {
         store_be16(data + layout->tag_at + TAG_QP_AT, (uint16_t)qpn);
-    if (LIKELY(layout->sequence_at))
+        store_be32(data + layout->tag_at + TAG_SEQUENCE_AT, qp.sequence);
+    } else if (layout->sequence_at) {
         store_be32(data + layout->sequence_at, qp.sequence);
+    }
 
     const struct icrc_terms *terms = template->terms;
-    if (UNLIKELY(!terms)) {
-        store_be16(data + layout->at.udp_at + UDP_CHECKSUM_AT,
-                   frame_udp_checksum(data, &layout->at, TAG_BYTES));
+    if (!is_tagged_roce && !terms) {
+        store_be16(udp + UDP_CHECKSUM_AT, frame_udp_checksum(data, &layout->at, TAG_BYTES));
         return;
     }
-    store_be32(data + layout->at.bth_at + BTH_QP_WORD_AT, template->qp_word | qpn);
-    store_be32(data + layout->at.bth_at + BTH_PSN_WORD_AT, template->psn_word | qp.psn);
+    store_be64(udp + UDP_HEADER_BYTES + BTH_QP_WORD_AT,
+               template->bth_words | (uint64_t)qpn << 32 | qp.psn);
     store_le32(data + layout->icrc_at,
                template->icrc ^ icrc_term(terms->source_port, 2, qp.source_port) ^
                    icrc_term(terms->qpn, 3, qpn) ^ icrc_term(terms->psn, 3, qp.psn) ^
                    icrc_term(terms->sequence, 4, qp.sequence));
 }
 
+/* The hot loop. Its flag is a constant, so the usual kind of frame gets a copy without branches. */
+static inline __attribute__((always_inline)) void
+write_run(struct port_burst *restrict burst, unsigned first, unsigned count,
+          const struct template *restrict template, struct qp_sender *restrict qps, uint32_t qpn,
+          bool is_tagged_roce)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *data = burst->data[first + i];
+        uint32_t old_length = burst->length[first + i];
+        if (UNLIKELY(!is_tagged_roce || old_length != template->layout.at.length)) {
+            framer_erase_icrc(data, old_length);
+            burst->length[first + i] = template->layout.at.length;
+        }
+        write_frame(data, template, qps[i], qpn + (uint32_t)i, is_tagged_roce);
+    }
+}
+
+static void advance_qps(struct qp_sender *qps, unsigned count, const struct message_plan *plan,
+                        enum frame_place place)
+{
+    /* A QP between messages has no frames left, so this is right for the first frame too. */
+    uint32_t added_frames = place == PLACE_FIRST ? plan->frame_count - 1 : UINT32_MAX;
+    uint32_t psns = plan->psns_per_frame;
+    for (size_t i = 0; i < count; i++) {
+        qps[i].sequence++;
+        qps[i].psn = (qps[i].psn + psns) & BTH_24_BITS;
+        qps[i].frames_left += added_frames;
+    }
+}
+
+/* Gives a turn to the next QP, and to those after it that send the same kind of frame. */
+static void fill_run(struct framer *framer, struct filling *filling, int64_t now_ns)
+{
+    struct qp_sender *qps = &framer->qps[framer->next_qp];
+    enum frame_place place = place_of(qps);
+    if (place == PLACE_FIRST && framer->plan_count > 1)
+        qps->plan = draw_plan(framer);
+    struct message_plan *plan = &framer->plans[qps->plan];
+    struct template *template = &plan->templates[place];
+    if (template->stamp_ns != now_ns)
+        template_stamp(template, now_ns);
+
+    int64_t frame_bytes = wire_bytes(template->layout.at.length);
+    int64_t most = min_i64(filling->end - filling->slot, framer->qp_count - framer->next_qp);
+    if (most * frame_bytes > filling->wire_bytes_left)
+        most = divide_up(filling->wire_bytes_left, frame_bytes);
+    unsigned count = run_length(framer, qps, (unsigned)most);
+
+    uint32_t qpn = framer->first_qpn + framer->next_qp;
+    if (template->terms && template->layout.tag_at)
+        write_run(filling->burst, filling->slot, count, template, qps, qpn, true);
+    else
+        write_run(filling->burst, filling->slot, count, template, qps, qpn, false);
+    advance_qps(qps, count, plan, place);
+
+    filling->slot += count;
+    filling->wire_bytes_left -= count * frame_bytes;
+    framer->next_qp = framer->next_qp + count < framer->qp_count ? framer->next_qp + count : 0;
+}
+
 struct allowance framer_fill(struct framer *framer, struct port_burst *burst, unsigned first,
                              struct allowance allowance, int64_t now_ns)
 {
     unsigned end = first + (unsigned)min_i64(allowance.frames, PORT_BURST_FRAMES - first);
-    uint32_t next_qp = framer->next_qp;
-    int64_t used_bytes = 0;
-    unsigned slot = first;
-    for (; slot < end && used_bytes < allowance.wire_bytes; slot++) {
-        struct qp_sender *qp = &framer->qps[next_qp];
-        enum frame_place place = advance_message(framer, qp);
-        struct message_plan *plan = &framer->plans[qp->plan];
-        struct template *template = &plan->templates[place];
-        if (UNLIKELY(template->stamp_ns != now_ns))
-            template_stamp(template, now_ns);
-
-        struct qp_sender as_sent = *qp;
-        qp->sequence++;
-        qp->psn = (qp->psn + plan->psns_per_frame) & BTH_24_BITS;
-
-        uint32_t length = template->layout.at.length;
-        framer_erase_icrc(burst->data[slot], burst->length[slot]);
-        burst->length[slot] = length;
-        write_frame(burst->data[slot], template, as_sent, framer->first_qpn + next_qp);
-        used_bytes += wire_bytes(length);
-        next_qp = next_qp + 1 == framer->qp_count ? 0 : next_qp + 1;
-    }
-    framer->next_qp = next_qp;
-    return (struct allowance){slot - first, used_bytes};
+    struct filling filling = {burst, first, end, allowance.wire_bytes};
+    while (filling.slot < end && filling.wire_bytes_left > 0)
+        fill_run(framer, &filling, now_ns);
+    return (struct allowance){filling.slot - first, allowance.wire_bytes - filling.wire_bytes_left};
 }

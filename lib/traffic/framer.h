@@ -38,7 +38,7 @@ bool framer_init(struct framer *framer, struct template_store *store, const stru
 struct allowance framer_fill(struct framer *framer, struct port_burst *burst, unsigned first,
                              struct allowance allowance, int64_t now_ns);
 
-/* Restores the zeros where a buffer's last frame, of `old_length`, had its ICRC. */
+/* Restores the zeros where a buffer's last frame had its ICRC, unless a head will cover that. */
 static inline void framer_erase_icrc(uint8_t *data, uint32_t old_length)
 {
     if (old_length > TEMPLATE_HEAD_BYTES)

@@ -8,9 +8,6 @@ enum icrc_state { ICRC_OK, ICRC_BAD, ICRC_UNCHECKED };
 /* Of a RoCE frame that is held at least up to its ICRC. It is stored least significant first. */
 uint32_t icrc_compute(const struct frame *frame);
 
-/* A frame that is cut short cannot be checked. */
-enum icrc_state icrc_check(const struct frame *frame);
-
 /*
  * A CRC is linear: XORing a value into one byte XORs a term into the CRC, which depends only on
  * that value and on how many covered bytes follow. A table holds the term for each value.
@@ -32,3 +29,19 @@ static inline uint32_t icrc_term(const icrc_table *tables, unsigned field_bytes,
         term ^= tables[i][value >> 8 * i & 0xff];
     return term;
 }
+
+/*
+ * Checking reads every byte of a frame. But our payloads end in zeros, and comparing those is
+ * several times faster than summing them. A run of zeros moves the CRC on by one step of these
+ * tables, which are made when a length is first met. All zeros is a new checker.
+ */
+#define ICRC_ZERO_STEP_BYTES 64
+#define ICRC_MOST_ZERO_STEPS 64
+
+struct icrc_checker {
+    bool has_tables[ICRC_MOST_ZERO_STEPS + 1];
+    icrc_table past_zeros[ICRC_MOST_ZERO_STEPS + 1][4];
+};
+
+/* A frame that is cut short cannot be checked. */
+enum icrc_state icrc_check(struct icrc_checker *checker, const struct frame *frame);

@@ -34,8 +34,9 @@ enum opcode {
     OPCODE_CNP = 0x81,
 };
 
+/* Aligned, so that it is moved as one word. */
 struct opcode_layout {
-    bool known;
+    _Alignas(8) bool known;
     bool has_payload;
     bool is_response;
     uint8_t extension_bytes;
