@@ -47,7 +47,7 @@ static inline bool identify_tagged(const struct trial *trial, const struct frame
 static inline bool identify(const struct trial *trial, const struct frame *frame,
                             struct identity *identity)
 {
-    if (frame->kind != FRAME_ROCE_V2 && frame->kind != FRAME_UDP)
+    if ((frame->kind != FRAME_ROCE_V2 && frame->kind != FRAME_UDP) || frame->was_cut)
         return false;
     if (LIKELY(frame->payload_bytes >= TAG_BYTES))
         return identify_tagged(trial, frame, identity);

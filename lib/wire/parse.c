@@ -54,7 +54,8 @@ static enum frame_kind parse_ipv4(struct frame *frame, uint32_t length, uint16_t
     if (ip[IPV4_PROTOCOL_AT] != IP_PROTOCOL_UDP ||
         load_be16(ip + IPV4_FRAGMENT_AT) & IPV4_FRAGMENT_BITS)
         return FRAME_OTHER;
-    return end > length ? FRAME_MALFORMED : parse_udp(frame, udp_at, end, roce_port);
+    frame->was_cut = end > length;
+    return parse_udp(frame, udp_at, end, roce_port);
 }
 
 static enum frame_kind parse_ipv6(struct frame *frame, bool is_roce_v1, uint32_t length,
@@ -63,8 +64,9 @@ static enum frame_kind parse_ipv6(struct frame *frame, bool is_roce_v1, uint32_t
     const uint8_t *ip = frame->data + frame->ip_at;
     uint32_t next_at = frame->ip_at + IPV6_HEADER_BYTES;
     uint32_t end = next_at + load_be16(ip + IPV6_LENGTH_AT);
-    if (ip[0] >> 4 != 6 || end > length)
+    if (ip[0] >> 4 != 6)
         return FRAME_MALFORMED;
+    frame->was_cut = end > length;
     if (is_roce_v1)
         return parse_transport(frame, next_at, end) ? FRAME_ROCE_V1 : FRAME_MALFORMED;
     if (ip[IPV6_NEXT_HEADER_AT] != IP_PROTOCOL_UDP)

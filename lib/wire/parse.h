@@ -26,6 +26,7 @@ struct frame {
 
     /* UDP and RoCE. The payload may reach past `held_bytes`. */
     uint32_t payload_at, payload_bytes;
+    bool was_cut; /* by a mirror or a switch: the frame itself is shorter than its headers say */
 
     /* RoCE. */
     uint8_t opcode;

@@ -1,0 +1,21 @@
+# tests/test_unit.py runs these, from this build and from one with sanitizers.
+unit_tests = [
+    'analyzer', 'capture', 'checks', 'framer', 'pacer', 'pause_source', 'placement', 'sequence',
+    'statistics', 'timers', 'units', 'wire',
+]
+
+under_test = [
+    libs['traffic'], libs['analysis'], libs['fabric'], libs['checks'], libs['host'],
+    dependency('cmocka'),
+]
+support = static_library('support', 'support.c', dependencies: under_test)
+
+foreach name : unit_tests
+    program = executable(
+        'test_' + name,
+        'test_' + name + '.c',
+        link_with: support,
+        dependencies: under_test,
+    )
+    test(name, program)
+endforeach

@@ -1,0 +1,114 @@
+#include "support.h"
+
+#include "base/text.h"
+#include "traffic/framer.h"
+
+#include <stdlib.h>
+#include <zlib.h>
+
+/* The whole sum, by zlib and by the book, with none of the product's parsing or tables. */
+static void expect_right_icrc(const uint8_t *data, const struct stream *stream)
+{
+    static const uint8_t ones_v4[] = {1, 8, 10, 11, 26, 27, 32},
+                         ones_v6[] = {1, 2, 3, 7, 46, 47, 52};
+    const uint8_t *ip = data + (stream->has_vlan ? 18 : 14);
+    size_t covered = (stream->ip_version == 6 ? 40 + load_be16(ip + 4) : load_be16(ip + 2)) - 4;
+    uint8_t masked[8 + LONGEST_FRAME_BYTES];
+    memset(masked, 0xff, 8);
+    memcpy(masked + 8, ip, covered);
+    for (size_t i = 0; i < sizeof(ones_v4); i++)
+        masked[8 + (stream->ip_version == 6 ? ones_v6 : ones_v4)[i]] = 0xff;
+    masked[8] |= stream->ip_version == 6 ? 0x0f : 0;
+    assert_int_equal(load_le32(ip + covered), crc32(0, masked, (uInt)(8 + covered)));
+}
+
+static void expect_no_stale_bytes(const uint8_t *data, uint32_t length)
+{
+    static const uint8_t zeros[LONGEST_FRAME_BYTES];
+    struct frame frame;
+    frame_parse(&frame, data, length, length, UDP_PORT_ROCE);
+    assert_true(frame.kind == FRAME_UDP || frame.kind == FRAME_ROCE_V2);
+    uint32_t from = frame.payload_at + (frame.payload_bytes >= TAG_BYTES ? TAG_BYTES : 0);
+    uint32_t end = frame.kind == FRAME_UDP ? length : frame.icrc_at;
+    assert_int_equal(memcmp(data + from, zeros, end - from), 0);
+}
+
+static void append_random_flow(char *text, size_t size, int index, struct random *random)
+{
+    static const char *const ops[] = {"write", "write-imm", "send", "send-imm",
+                                      "read",  "cnp",       "udp"};
+    const char *op = ops[random_below(random, COUNT_OF(ops))];
+    text_append(text, size, "- {name: f%d, from: a, to: b, op: %s, qps: %d, mtu: %d, ip: v%d, %s",
+                index, op, 1 << random_below(random, 10), 256 << random_below(random, 5),
+                random_below(random, 2) ? 4 : 6, random_below(random, 2) ? "vlan: 9, " : "");
+    text_append(text, size, "message: [");
+    for (uint64_t sizes = 1 + random_below(random, 4); sizes > 0; sizes--)
+        text_append(text, size, "%d,",
+                    (int)random_below(random, 4U << random_below(random, 14)) +
+                        (op[0] == 'u' ? TAG_BYTES : 0));
+    text_append(text, size, "]}\n");
+}
+
+static void fill_and_check(struct framer *framer, const struct stream *stream,
+                           struct heap_port *port, struct random *random)
+{
+    struct port_burst burst;
+    unsigned count = 1 + (unsigned)random_below(random, PORT_BURST_FRAMES);
+    port->port.operations->allocate(&port->port, &burst, count);
+    int64_t now_ns = (int64_t)(random_next(random) >> (12 + random_below(random, 50)));
+    assert_int_equal(
+        framer_fill(framer, &burst, 0, (struct allowance){count, INT64_MAX}, now_ns).frames, count);
+    for (unsigned i = 0; i < count; i++) {
+        expect_no_stale_bytes(burst.data[i], burst.length[i]);
+        if (stream->op != OP_UDP)
+            expect_right_icrc(burst.data[i], stream);
+    }
+    port->room = 0;
+    port->port.operations->send(&port->port, 0, &burst, 0, count);
+    port->port.operations->release(&port->port, burst.buffer, count);
+}
+
+TEST(the_patched_icrc_equals_a_full_one_for_any_mix_in_reused_buffers)
+{
+    enum { FLOWS = 6 };
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        struct random random = random_seeded(seed, 0);
+        char flows[2048] = "";
+        for (int i = 0; i < FLOWS; i++)
+            append_random_flow(flows, sizeof(flows), i, &random);
+        struct fixture *fixture = fixture_create("seed: %d\nflows:\n%s", (int)seed, flows);
+        const struct stream *streams = fixture->trial.streams.items;
+
+        struct template_store store = {0};
+        struct framer framers[FLOWS];
+        int64_t longest = 0;
+        for (int i = 0; i < FLOWS; i++) {
+            assert_true(framer_init(&framers[i], &store, &fixture->trial, &streams[i], random));
+            for (uint32_t qp = 0; qp < streams[i].qps; qp++)
+                framers[i].qps[qp].sequence = (uint32_t)random_next(&random);
+            longest = max_i64(longest, stream_frame_lengths(&fixture->trial, &streams[i]).longest);
+        }
+        struct heap_port *port = heap_port_create((uint32_t)longest);
+        for (int round = 0; round < 100; round++) {
+            uint64_t flow = random_below(&random, FLOWS);
+            fill_and_check(&framers[flow], &streams[flow], port, &random);
+        }
+        heap_port_free(port);
+        arena_free(&store.arena);
+        fixture_free(fixture);
+    }
+}
+
+TEST(a_message_of_2_gib_is_split_at_the_smallest_mtu)
+{
+    struct fixture *fixture = fixture_create("flows: [{name: w, from: a, to: b, mtu: 256}]");
+    struct message_frames frames =
+        message_split(&fixture->trial, fixture->trial.streams.items, 2 * GIB);
+    assert_int_equal(frames.count, 8388608);
+    assert_int_equal(frames.at[PLACE_FIRST].reth_length, 0x80000000);
+    assert_int_equal(frames.at[PLACE_LAST].payload_bytes, 256);
+    fixture_free(fixture);
+}
+
+RUN_TESTS(cmocka_unit_test(the_patched_icrc_equals_a_full_one_for_any_mix_in_reused_buffers),
+          cmocka_unit_test(a_message_of_2_gib_is_split_at_the_smallest_mtu))

@@ -1,0 +1,39 @@
+#include "support.h"
+
+#include "base/random.h"
+#include "fabric/timers.h"
+
+enum { COUNT = 37 };
+
+static struct timer handles[COUNT];
+static int64_t due_ps[COUNT];
+
+static void expect_to_be_first(void *owner, int64_t now_ps)
+{
+    size_t first = 0;
+    for (size_t i = 1; i < COUNT; i++)
+        first = due_ps[i] < due_ps[first] ? i : first;
+    assert_ptr_equal(owner, &handles[first]);
+    assert_int_equal(now_ps, due_ps[first]);
+    timer_set(handles[first], due_ps[first] = TIME_NEVER);
+}
+
+TEST(the_earliest_timer_fires_and_the_older_wins_a_tie)
+{
+    struct timers timers;
+    struct random random = random_seeded(1, 0);
+    assert_true(timers_init(&timers, COUNT));
+    for (size_t i = 0; i < COUNT; i++) {
+        handles[i] = timers_add(&timers, (struct timer_handler){expect_to_be_first, &handles[i]});
+        due_ps[i] = TIME_NEVER;
+    }
+    for (int round = 0; round < 20000; round++) {
+        uint64_t i = random_below(&random, COUNT);
+        timer_set(handles[i], due_ps[i] = (int64_t)random_below(&random, 20));
+        if (round % 3 == 0)
+            timers_fire_next(&timers);
+    }
+    timers_free(&timers);
+}
+
+RUN_TESTS(cmocka_unit_test(the_earliest_timer_fires_and_the_older_wins_a_tie))
