@@ -180,8 +180,8 @@ def test_flows_that_overload_their_own_port_share_it_by_rate():
 
 def test_64_ports_and_65536_qps():
     senders = ", ".join(f"p{index}" for index in range(63))
-    result = run(profile(f"from: [{senders}], to: sink, qps: 1024", "from: sink, to: p0, qps: 65536",
-                         duration="6ms"))
+    result = run(profile(f"from: [{senders}], to: sink, qps: 1024",
+                         "from: sink, to: p0, qps: 65536", duration="6ms"))
     assert len(result["ports"]) == 64 and total(result, "lost") == 0
     assert result["flows"][-1]["received"] > 65536
 

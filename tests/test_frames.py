@@ -131,7 +131,8 @@ def test_a_pcapng_capture_has_each_port_and_agrees_with_the_result():
     times_ns = [round(float(row[2]) * 1e9) for row in rows]
     assert times_ns == sorted(times_ns)
     data_times = [time for time, row in zip(times_ns, rows) if row[0] == "d"]
-    assert {later - earlier for earlier, later in zip(data_times, data_times[1:])} <= {82, 83, 84, 85}
+    gaps_ns = {later - earlier for earlier, later in zip(data_times, data_times[1:])}
+    assert gaps_ns <= {82, 83, 84, 85}
     assert result["capture"] == {"path": "out.pcapng", "frames": len(rows), "missed": 0}
 
 

@@ -40,7 +40,8 @@ def test_a_rate_beyond_the_host_is_reported():
 @pytest.mark.parametrize("program", [PROGRAM, SANITIZED_PROGRAM], ids=["plain", "sanitized"])
 def test_a_loopback_returns_every_frame_of_every_priority(program):
     path = profile("to: a, qps: 100, message: [0, 100, 9000], frames: 3000, rate: max",
-                   "to: a, op: cnp, dscp: 48, frames: 3000", "to: a, op: udp, dscp: 0, frames: 3000",
+                   "to: a, op: cnp, dscp: 48, frames: 3000",
+                   "to: a, op: udp, dscp: 0, frames: 3000",
                    extra="pauses: {from: a, priorities: 5, duration: 400ms, interval: 1ms}",
                    duration="1s")
     result = run(path, "--testbed", write_testbed("device: net_ring0"), "--capture", "out.pcapng",
