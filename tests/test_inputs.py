@@ -49,8 +49,9 @@ def respelled(*changes):
     respelled(("500us", "500µs"), ("300G", "75%"), ("64KiB", "65,536"), ("dscp: 26", "tos: 106")),
     respelled(("[a, b]", "a, b"), ("ect0", "ECT(0)"), ("dscp: 26", "class: roce"), ("KiB", "K")),
     respelled(("    op: write\n", "    <<: [&common {op: write, dscp: 5}, *common]\n")),
-    CLEAN + "pauses:\n",
-], ids=range(14))
+    CLEAN + "pauses:\ndescription:\n",
+    CLEAN.replace(" ", "\u00a0"),
+], ids=range(15))
 def test_a_profile_as_people_save_it_gives_the_clean_result(text):
     assert run(write("saved.yaml", text)) == clean_result()
 

@@ -77,7 +77,7 @@ static uint16_t choose_queues(struct ethdev_port *port, const struct device *dev
 
     uint16_t next = 0;
     FOR_EACH_BIT(queue, used)
-        port->queue_of[queue] = RTE_MIN(next++, (uint16_t)(count - 1));
+        port->queue_of[queue] = (uint16_t)min_i64(next++, count - 1);
     return count;
 }
 

@@ -59,7 +59,7 @@ struct mac_address switch_station_mac(size_t port_index);
 
 void switch_receive(void *port, struct fabric_frame *frame);
 
-void switch_send_next(void *port, int64_t now_ps);
+void switch_send_next(void *owner, int64_t now_ps);
 void switch_flush_priority(struct switch_port *port, unsigned priority, int64_t now_ps);
 
 void switch_hold_cells(struct model_switch *model, const struct fabric_frame *frame,
@@ -68,4 +68,4 @@ void switch_free_cells(struct model_switch *model, const struct fabric_frame *fr
                        int64_t now_ps);
 bool switch_send_pause_if_due(struct switch_port *port, int64_t now_ps);
 void switch_obey_pause(struct switch_port *port, const struct pause *pause, int64_t now_ps);
-void switch_keep_house(void *port, int64_t now_ps);
+void switch_keep_house(void *owner, int64_t now_ps);

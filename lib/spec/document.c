@@ -51,8 +51,6 @@ static const char *likely_cause(const char *line)
 {
     if (memchr(line, '\t', strspn(line, " \t")))
         return "; indent with spaces, not tabs";
-    if (strstr(line, "\u00a0"))
-        return "; the line holds a no-break space";
     if (strstr(line, ": >"))
         return "; put a condition in quotes, as in \">= 190\"";
     return "";

@@ -71,8 +71,8 @@ static const struct schema CLASS_SCHEMA = {SCHEMA("a class", struct traffic_clas
 #define AT(member) offsetof(struct policy, member)
 static const struct field POLICY_FIELDS[] = {
     {"version", AT(version), &VERSION_VALUE, .fallback = "1"},
-    {"name", AT(name), .type = &NAME_VALUE},
-    {"description", AT(description), .type = &TEXT_VALUE},
+    {"name", AT(name), &NAME_VALUE, .is_label = true},
+    {"description", AT(description), &TEXT_VALUE, .is_label = true},
     {"speed", AT(speed_bps), &SPEED_VALUE, .lowest = SLOWEST_LINK_BPS, .highest = FASTEST_LINK_BPS},
     {"mtu", AT(mtu_bytes), &SIZE_VALUE, .lowest = 68, .highest = 16 * KIB},
     {"trust", AT(trust), &CHOICE_VALUE, .choices = TRUST_MODES, .fallback = "dscp"},

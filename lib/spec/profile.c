@@ -90,8 +90,8 @@ static const struct schema PAUSE_SCHEMA = {SCHEMA("a pause", struct pause_order,
 #define AT(member) offsetof(struct profile, member)
 static const struct field PROFILE_FIELDS[] = {
     {"version", AT(version), &VERSION_VALUE, .fallback = "1"},
-    {"name", AT(name), .type = &NAME_VALUE},
-    {"description", AT(description), .type = &TEXT_VALUE},
+    {"name", AT(name), &NAME_VALUE, .is_label = true},
+    {"description", AT(description), &TEXT_VALUE, .is_label = true},
     {"duration", AT(duration_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = LONGEST_TIME_NS},
     {"seed", AT(seed), &COUNT_VALUE, .highest = INT64_MAX, .fallback = "1"},
     {"roce_port", AT(roce_port), &COUNT_VALUE, .lowest = 1024, .highest = 49151,

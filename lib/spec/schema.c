@@ -38,7 +38,7 @@ static void append_keys(struct error *error, const struct schema *schema)
 static bool append_allowed(struct error *error, const struct field *field)
 {
     error_append(error, "; allowed: ");
-    if (field->record) {
+    if (!field->type) {
         error_append(error, "%s keys ", field->most_items ? "a list of items with the" : "the");
         append_keys(error, field->record);
     } else if (field->choices) {
@@ -95,8 +95,6 @@ static bool fail_unknown_key(struct reader *reader, const struct schema *schema,
     }
     if (strchr(entry->key, ':'))
         error_append(reader->error, "; a colon needs a space after it");
-    else if (strstr(entry->key, "\u00a0"))
-        error_append(reader->error, "; it holds a no-break space");
     else if (suggestion.best)
         error_append(reader->error, "; did you mean \"%s\"?", suggestion.best);
     error_append(reader->error, " (the keys of %s are ", schema->noun);
@@ -235,13 +233,18 @@ static bool read_item(struct reader *reader, const struct field *field, const st
                       void *value)
 {
     enum node_kind kind = entry->value->kind;
-    if (field->record && kind == NODE_MAP)
+    if (!field->type && kind == NODE_MAP)
         return read_record(reader, field->record, entry, value);
-    if (field->record && kind == NODE_TEXT && field->record->has_shorthand)
+    if (!field->type && kind == NODE_TEXT && field->record->has_shorthand)
         return read_shorthand(reader, field, entry, value);
     if (field->type && kind == NODE_TEXT)
         return read_text(reader, field, entry->line, entry->value->text, value);
     return fail_shape(reader, field, entry);
+}
+
+static size_t item_bytes(const struct field *field)
+{
+    return field->type ? field->type->bytes : field->record->record_bytes;
 }
 
 static bool start_list(struct reader *reader, const struct field *field, size_t line, size_t count,
@@ -249,12 +252,12 @@ static bool start_list(struct reader *reader, const struct field *field, size_t 
 {
     if (count > field->most_items || (count == 0 && (field->required || field->fallback))) {
         fail_at(reader, line, field->key);
-        return error_append(reader->error, "has %zu items; allowed: 1 up to the limit of %s", count,
-                            format_count((int64_t)field->most_items).text);
+        error_append(reader->error, "has %zu items; allowed: 1 up to the limit of %s", count,
+                     format_count((int64_t)field->most_items).text);
+        return false;
     }
     list->count = count;
-    list->items =
-        allocate(reader, count, field->record ? field->record->record_bytes : field->type->bytes);
+    list->items = allocate(reader, count, item_bytes(field));
     return list->items != NULL;
 }
 
@@ -298,7 +301,7 @@ static bool read_list(struct reader *reader, const struct field *field, const st
     for (const struct entry *item = node->entries; item; item = item->next) {
         if (!read_item(reader, field, item, value))
             return false;
-        value += field->record ? field->record->record_bytes : field->type->bytes;
+        value += item_bytes(field);
     }
     return true;
 }
@@ -307,7 +310,7 @@ static bool read_field(struct reader *reader, const struct field *field, const s
                        void *value)
 {
     if (field->most_items == 0) {
-        bool left_empty = field->record && entry->value->kind == NODE_NOTHING;
+        bool left_empty = (!field->type || field->is_label) && entry->value->kind == NODE_NOTHING;
         return left_empty || read_item(reader, field, entry, value);
     }
     any_list list = {0};

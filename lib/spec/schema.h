@@ -49,6 +49,7 @@ struct field {
     const char *fallback;       /* the default, as it would be typed */
     size_t most_items;          /* makes the field a list */
     bool required;
+    bool is_label; /* it changes nothing, so it may be left without a value */
 };
 
 /* Starts every record, so that a later check can cite the line of any key. */

@@ -93,6 +93,18 @@ static void comment_out_titles(char *text, const struct schema *schema)
     }
 }
 
+/* Text that is pasted from a page or a mail has no-break spaces. Returns the new length. */
+static size_t use_plain_spaces(char *text, size_t length)
+{
+    size_t kept = 0;
+    for (size_t at = 0; at <= length; at++) {
+        bool is_no_break = strncmp(text + at, "\u00a0", 2) == 0;
+        at += is_no_break;
+        text[kept++] = (char)(is_no_break ? ' ' : text[at]);
+    }
+    return kept - 1;
+}
+
 bool source_read(struct source source, enum source_kind kind, const struct schema *schema,
                  struct document *document, void *record, struct error *error)
 {
@@ -102,6 +114,7 @@ bool source_read(struct source source, enum source_kind kind, const struct schem
     size_t length = 0;
     bool parsed = fetch_text(source, kind, text, &length, error);
     if (parsed) {
+        length = use_plain_spaces(text, length);
         comment_out_titles(text, schema);
         parsed = document_parse(document, source.name, text, length, error);
     }

@@ -23,8 +23,8 @@ static const struct schema PORT_SCHEMA = {SCHEMA("a port", struct testbed_port, 
 #define AT(member) offsetof(struct testbed, member)
 static const struct field TESTBED_FIELDS[] = {
     {"version", AT(version), &VERSION_VALUE, .fallback = "1"},
-    {"name", AT(name), .type = &NAME_VALUE},
-    {"description", AT(description), .type = &TEXT_VALUE},
+    {"name", AT(name), &NAME_VALUE, .is_label = true},
+    {"description", AT(description), &TEXT_VALUE, .is_label = true},
     {"isolated", AT(isolated), .type = &FLAG_VALUE},
     {"ports", AT(ports), .record = &PORT_SCHEMA, .most_items = MOST_PORTS, .required = true},
 };

@@ -59,8 +59,9 @@ struct allowance pacer_allowance(const struct pacer *pacer, int64_t until_ps)
 
     until_ps = min_i64(until_ps, pacer->window.end_ns * PS_PER_NS);
     __int128 earned = (__int128)(until_ps - pacer->due_ps) * pacer->units_per_s - pacer->remainder;
-    int64_t units =
-        earned > AMPLE_UNITS * PS_PER_S ? AMPLE_UNITS : divide_up((int64_t)earned, PS_PER_S);
+    int64_t units = earned > (__int128)AMPLE_UNITS * PS_PER_S
+                        ? AMPLE_UNITS
+                        : divide_up((int64_t)earned, PS_PER_S);
     if (counts_frames(pacer))
         allowance.frames = min_i64(allowance.frames, units);
     else

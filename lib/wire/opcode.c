@@ -52,7 +52,7 @@ static const struct operation {
                                    .response = true},
     [OPCODE_COMPARE_SWAP] = {RELIABLE, .trailing_bytes = ATOMIC_BYTES},
     [OPCODE_FETCH_ADD] = {RELIABLE, .trailing_bytes = ATOMIC_BYTES},
-    [OPCODE_RESYNC] = {1 << RD},
+    [OPCODE_RESYNC] = {.transports = 1 << RD},
     [OPCODE_SEND_LAST_INVALIDATE] = {RC_AND_XRC, .trailing_bytes = IETH_BYTES, .payload = true},
     [OPCODE_SEND_ONLY_INVALIDATE] = {RC_AND_XRC, .trailing_bytes = IETH_BYTES, .payload = true},
     [OPCODE_FLUSH] = {RC_AND_XRC, .leading_bytes = FETH_BYTES, .reth = true},

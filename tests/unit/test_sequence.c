@@ -5,9 +5,19 @@
 
 #include <string.h>
 
+enum { COUNT = 30000, WINDOW_BITS = 128 };
+
+/* From the number that is expected: rarely an outage, a small gap or a step back, and else 0. */
+static int64_t draw_step(struct random *random, uint64_t rarity)
+{
+    uint64_t draw = random_below(random, rarity);
+    if (draw < 4)
+        return (int64_t)random_below(random, draw == 0 ? 400 : 4);
+    return draw < 12 ? -1 - (int64_t)random_below(random, WINDOW_BITS) : 0;
+}
+
 TEST(loss_reordering_and_duplicates_match_a_plain_table)
 {
-    enum { COUNT = 30000, WINDOW_BITS = 128 };
     static bool seen[COUNT];
     for (uint64_t seed = 0; seed < 30; seed++) {
         struct random random = random_seeded(seed, 0);
@@ -16,12 +26,7 @@ TEST(loss_reordering_and_duplicates_match_a_plain_table)
         int64_t next = 0, unique = 0;
         memset(seen, 0, sizeof(seen));
         while (next < COUNT - 1000) {
-            uint64_t draw = random_below(&random, 20 + 40 * seed);
-            int64_t number = draw == 0   ? next + (int64_t)random_below(&random, 400)
-                             : draw < 4  ? next + (int64_t)random_below(&random, 4)
-                             : draw < 12 ? next - 1 - (int64_t)random_below(&random, WINDOW_BITS)
-                                         : next;
-            number = max_i64(number, 0);
+            int64_t number = max_i64(0, next + draw_step(&random, 20 + 40 * seed));
             enum arrival expected = seen[number]     ? ARRIVAL_DUPLICATE
                                     : number < next  ? ARRIVAL_LATE
                                     : number == next ? ARRIVAL_IN_ORDER
