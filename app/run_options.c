@@ -110,6 +110,16 @@ static bool take_eal_lcores(struct run_options *options, struct error *error)
     return true;
 }
 
+static bool check_capture_name(const char *name, struct error *error)
+{
+    const char *extension = strrchr(name, '.');
+    if (strcmp(name, "-") == 0)
+        return error_set(error, "--capture needs a file, since the report goes to standard output");
+    if (extension && (strcasecmp(extension, ".yaml") == 0 || strcasecmp(extension, ".yml") == 0))
+        return error_set(error, "--capture would overwrite %s; name a .pcapng or .pcap file", name);
+    return true;
+}
+
 bool run_options_read(struct run_options *options, int count, char **arguments, struct error *error)
 {
     static const char *const only_embedded[] = {"switch", "nic", "speed", "realtime"};
@@ -127,5 +137,6 @@ bool run_options_read(struct run_options *options, int count, char **arguments, 
         return error_set(error, "--snaplen needs --capture FILE");
     if (options->snap_bytes == 0)
         options->snap_bytes = CAPTURE_WHOLE_FRAMES;
-    return take_eal_lcores(options, error);
+    return (!options->capture || check_capture_name(options->capture, error)) &&
+           take_eal_lcores(options, error);
 }

@@ -44,6 +44,19 @@ def test_frame_rates_match_the_wire(keys, frames):
     assert flow["received"] == flow["sent"]
 
 
+@pytest.mark.parametrize("keys, gbps", [
+    ("rate: 50%, burst: 1000", 200), ("rate: 90%, burst: 500", 360),
+    ("rate: 60%, burst: 200, arrivals: poisson", 240), ("rate: 4G, duration: 5us, every: 10us", 2),
+])
+def test_bursts_and_short_windows_keep_their_mean_rate(keys, gbps):
+    flow = run(profile(keys, duration="100ms"))["flows"][0]
+    assert flow["sent_gbps"] == approx(gbps, rel=0.05 if "poisson" in keys else 0.003)
+
+
+def test_a_paced_flow_keeps_its_rate_beside_an_unpaced_one():
+    assert run(profile("rate: max", "rate: 10%"))["flows"][1]["sent_gbps"] == approx(40, rel=0.01)
+
+
 def test_an_unpaced_flow_fills_the_link():
     flow = run(profile("rate: max"))["flows"][0]
     assert flow["goodput_gbps"] == approx(ceiling_gbps(400, 2**20), rel=1e-4)

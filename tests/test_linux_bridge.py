@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import POLICY, check, profile, require, run, write_testbed
+from harness import POLICY, check, profile, refusal, require, run, write_testbed
 
 
 @pytest.fixture
@@ -75,3 +75,20 @@ def test_drops_in_our_own_receive_ring_do_not_fail_the_switch(inside):
     assert result["flows"][0]["lost"] == result["ports"][1]["dropped"] > 0
     assert check(result, "lossless")["verdict"] == "inconclusive"
     assert check(result, "expect")["verdict"] == "inconclusive"
+
+
+def test_frames_that_wait_in_a_slow_switch_all_arrive(inside):
+    slow_down = "tc qdisc add dev sb root tbf rate 40mbit burst 10k limit 50m"
+    subprocess.run([*inside, *slow_down.split()], check=True)
+    result = run(profile("message: 1024, rate: 1G, frames: 3000", duration="300ms"), "--testbed",
+                 write_testbed("device: ta", "device: tb"), prefix=inside)
+    assert (result["flows"][0]["received"], result["flows"][0]["lost"]) == (3000, 0)
+    assert b"PROMISC" not in subprocess.check_output([*inside, "ip", "link", "show", "ta"])
+
+
+@pytest.mark.parametrize("change, remedy", [("mtu 1500", "ip link set tb mtu 9000"),
+                                            ("down", "ip link set tb up")])
+def test_a_fault_of_our_own_interface_is_refused_with_its_remedy(inside, change, remedy):
+    subprocess.run([*inside, "ip", "link", "set", "tb", *change.split()], check=True)
+    assert remedy in refusal(profile(""), "--testbed", write_testbed("device: ta", "device: tb"),
+                             prefix=inside)

@@ -8,6 +8,7 @@ import pytest
 from harness import POLICY, changed_policy, check, findings, invoke, profile, run, write
 
 INCAST = "from: [a, b, c], to: d"
+LOSSLESS = "{name: x, dscp: 26, priority: 3, lossless: true}"
 ECN = "    ecn: {kmin: 150KiB, kmax: 3000KiB, pmax: 7%}\n"
 
 
@@ -128,3 +129,63 @@ def test_fail_on_turns_a_finding_into_a_failure():
     path = profile("start: 1s")
     assert findings(run(path, "--fail-on", "error")) == {"flow-idle"}
     run(path, "--fail-on", "warning", status=1)
+
+
+@pytest.mark.parametrize("policy, pauses", [
+    ("", "[{from: b, priorities: 3, duration: 700us}, "
+         "{from: b, priorities: 3, start: 600us, duration: 700us}]"),
+    (", {name: y, dscp: 34, priority: 4, queue: 3, lossless: true}", "{from: b, priorities: 4}"),
+])
+def test_pauses_that_trip_the_watchdog_together_or_through_a_shared_queue(policy, pauses):
+    text = f"watchdog: {{detect: 1ms}}\nclasses: [{LOSSLESS}{policy}]"
+    result = run(profile("rate: 10%", extra=f"pauses: {pauses}"), "--policy",
+                 write("policy.yaml", text), status=3)
+    assert result["model"]["drops"]["watchdog"] > 0
+
+
+def test_marks_are_not_due_to_a_flow_that_ended_before_the_congestion():
+    path = profile("to: d, rate: 50%, stop: 2ms", INCAST + ", ecn: not-ect, start: 3ms",
+                   duration="10ms")
+    assert check(run(path, *POLICY, status=3), "ecn-marking")["verdict"] == "inconclusive"
+
+
+def test_a_pause_elsewhere_does_not_hide_a_switch_without_ecn():
+    path = profile(INCAST, extra="pauses: {from: e, priorities: 3, duration: 10us}")
+    result = run(path, *POLICY, "--switch", changed_policy((ECN, "")), status=1)
+    assert check(result, "ecn-marking")["verdict"] == "fail"
+
+
+def test_a_class_does_not_pass_on_the_pauses_of_another():
+    policy = f"classes: [{LOSSLESS}, {{name: y, dscp: 28, priority: 3, lossless: true}}]"
+    result = run(profile(INCAST, "to: e, dscp: 28, rate: 1%"), "--policy",
+                 write("policy.yaml", policy), "--switch", "ai-fabric-400g", status=3)
+    assert [c["verdict"] for c in result["checks"] if c["name"] == "lossless"] == [
+        "pass", "inconclusive"]
+
+
+@pytest.mark.parametrize("pfc", ["buffer: 300KB", "xoff: 100KB", "xon: 2MB"])
+def test_a_switch_passes_its_own_partial_policy(pfc):
+    policy = f"classes: [{LOSSLESS[:-1]}, pfc: {{{pfc}}}}}]"
+    assert run(profile(INCAST), "--policy", write("policy.yaml", policy))["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("policy, finding", [
+    ("{trust: pcp, classes: [{name: x, pcp: 3, priority: 3, lossless: true}]}", "untagged"),
+    ("classes: [{name: x, dscp: 26, priority: 3, pfc: {xoff: 100KB}}]", "pfc-unused"),
+])
+def test_a_policy_that_misses_the_traffic_is_warned_of(policy, finding):
+    result = run(profile(INCAST), "--policy", write("policy.yaml", policy))
+    assert {finding, "nothing-lossless"} <= findings(result)
+
+
+def test_goodput_is_not_met_by_a_flow_that_died():
+    path = profile('expect: {goodput_gbps: ">= 390"}', duration="5ms",
+                   extra="pauses: {from: b, priorities: 3, start: 1ms}")
+    result = run(path, "--switch", changed_policy(("detect: 100ms", "detect: 1ms")), status=1)
+    assert check(result, "expect")["measured"]["goodput_gbps"] == pytest.approx(392 / 5, rel=0.01)
+
+
+@pytest.mark.parametrize("keys", ["start: 1s, expect: {lost: 0}",
+                                  'rate: max, expect: {latency_ns: {p99: "< 5us"}}'])
+def test_an_idle_flow_or_our_own_queue_decides_nothing(keys):
+    run(profile(keys), status=3)

@@ -31,6 +31,18 @@ def test_a_dead_path_does_not_fail_the_switch():
     assert "path itself may be dead" in check(result, "lossless")["reason"]
 
 
+def test_a_stall_while_the_fabric_drains_is_not_loss():
+    """At 10M, the frames that wait when the sending ends take over a second to arrive."""
+    path = profile("rate: max, frames: 400", duration="50ms")
+    with subprocess.Popen([PROGRAM, "run", path, "--realtime", "--speed", "10M", "--json"],
+                          stdout=subprocess.PIPE) as process:
+        for signal_number, then_s in ((signal.SIGCONT, 0.9), (signal.SIGSTOP, 0.4)):
+            process.send_signal(signal_number)
+            time.sleep(then_s)
+        process.send_signal(signal.SIGCONT)
+        assert total(json.loads(process.communicate(timeout=60)[0]), "lost") == 0
+
+
 def test_a_rate_beyond_the_host_is_reported():
     path = profile("op: cnp, rate: 5Gpps", duration="300ms")
     assert "rate-not-reached" in findings(run(path, "--testbed", "null-ports", "--lcores",

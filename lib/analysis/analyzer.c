@@ -24,6 +24,7 @@ struct analyzer {
 
     struct clock_map clock;
     int64_t start_host_ns, clock_due_ns;
+    int64_t last_poll_ns, longest_stall_ns;
     unsigned frames_to_sample;
 
     int64_t totals[TOTAL_COUNT];
@@ -169,8 +170,11 @@ static int64_t poll_analyzer(void *state, int64_t now_ns)
     struct analyzer *analyzer = state;
     struct port *port = analyzer->port;
     unsigned count = port->operations->receive(port, &analyzer->burst);
+    int64_t away_ns = now_ns - analyzer->last_poll_ns;
+    analyzer->last_poll_ns = now_ns;
     if (count == 0)
         return TIME_NEVER;
+    analyzer->longest_stall_ns = max_i64(analyzer->longest_stall_ns, away_ns);
     if (UNLIKELY(now_ns >= analyzer->clock_due_ns))
         follow_clock(analyzer, now_ns);
 
@@ -192,6 +196,8 @@ void analyzer_collect(struct analyzer *analyzer, int64_t end_ns, struct result *
     struct port_result *port = &result->ports.items[analyzer->port_index];
     for (size_t i = 0; i < TOTAL_COUNT; i++)
         port->totals[i] += analyzer->totals[i];
+    if (!analyzer->port->stamps_on_arrival)
+        port->longest_stall_ns = max_i64(port->longest_stall_ns, analyzer->longest_stall_ns);
     pause_tracker_collect(&analyzer->pauses, end_ns, port);
     for (size_t i = 0; i < analyzer->trial->streams.count; i++)
         if (analyzer->receivers[i])

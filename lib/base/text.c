@@ -106,7 +106,8 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
     if (distance > (size_t)max_i64((int64_t)length, (int64_t)typed_length) / 2 &&
         !one_holds_the_other)
         return;
-    if (!suggestion->best || distance < suggestion->distance) {
+    bool starts_alike = same_letter(typed[0], candidate[0]);
+    if (!suggestion->best || distance < suggestion->distance + starts_alike) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }

@@ -7,35 +7,52 @@
 /* If this many marks are due, the chance of seeing none from a right switch is below 1e-13. */
 #define MARKS_THAT_MUST_SHOW 30
 
-/* Without thresholds nothing is due, but this many frames from a full queue raise a doubt. */
-#define FRAMES_THAT_RAISE_DOUBT 10000
+/* Senders take turns in a queue, so a flow has a steady rate only over this long. */
+#define RATE_BLOCK_NS (100 * NS_PER_US)
 
 struct marking {
     int64_t capable, marked, wrongly_marked;
-    double from_full_queue; /* frames that left while their sender was held */
+    int64_t from_full_queue; /* frames that surely left while their sender was paused */
+    bool was_paused;
 };
 
-static bool is_only_destination(const struct run_evidence *run, const struct flow_result *flow)
+/* How long the sender had traffic of this priority under way, or 0 if it went to several ports. */
+static int64_t busy_span_ns(const struct run_evidence *run, const struct flow_result *flow)
 {
-    FOR_EACH(other, run->result->flows)
-        if (other->from == flow->from && other->priority == flow->priority && other->to != flow->to)
-            return false;
-    return true;
+    int64_t first_ns = TIME_NEVER, last_ns = 0;
+    FOR_EACH(other, run->result->flows) {
+        if (other->from != flow->from || other->priority != flow->priority)
+            continue;
+        if (other->to != flow->to || class_of(run, other) != class_of(run, flow))
+            return 0;
+        struct window sending = flow_sending_window(other);
+        first_ns = min_i64(first_ns, sending.start_ns);
+        last_ns = max_i64(last_ns, max_i64(sending.end_ns, other->counts.last_arrival_ns));
+    }
+    return last_ns - first_ns;
 }
 
 /*
- * While a sender is paused, it has at least XON bytes in the switch. If it has one destination,
- * they are all in one queue, which sends at a steady rate unless the tester itself stops it.
+ * While a sender is paused, it has at least XON bytes in the switch, and with one destination they
+ * are in one queue. The frames that cannot have arrived in the rest of the time, even at the flow's
+ * best rate, left that queue while it was so full.
  */
-static double frames_from_full_queue(const struct run_evidence *run, const struct flow_result *flow)
+static int64_t frames_from_full_queue(const struct run_evidence *run,
+                                      const struct flow_result *flow, int64_t paused_ns)
 {
-    int64_t paused_ns = port_pause_total(sender_of(run, flow), flow->priority, PAUSE_PAUSED_NS);
-    if (paused_ns <= 0 || longest_own_pause_ns(run, UINT64_MAX, flow->priority) > 0 ||
-        !is_only_destination(run, flow))
+    const struct series *series = &flow->counts.series;
+    int64_t span_ns = busy_span_ns(run, flow);
+    if (span_ns <= 0)
         return 0;
-    int64_t span_ns = max_i64(run->result->duration_ns, paused_ns);
-    return (double)flow_counts_total(&flow->counts, FLOW_RECEIVED) * (double)paused_ns /
-           (double)span_ns;
+    int64_t bins_per_block = divide_up(RATE_BLOCK_NS, series->layout.bin_ns);
+    int64_t in_block = 0, most_in_a_block = 0;
+    for (uint32_t bin = 0; bin < series->bin_count; bin++) {
+        in_block = (bin % bins_per_block ? in_block : 0) + series_value(series, bin, FLOW_RECEIVED);
+        most_in_a_block = max_i64(most_in_a_block, in_block);
+    }
+    int64_t unpaused_blocks =
+        max_i64(0, span_ns - paused_ns) / (bins_per_block * series->layout.bin_ns) + 1;
+    return max_i64(0, series_total(series, FLOW_RECEIVED) - unpaused_blocks * most_in_a_block);
 }
 
 static void add_flow(struct marking *marking, const struct run_evidence *run,
@@ -47,17 +64,20 @@ static void add_flow(struct marking *marking, const struct run_evidence *run,
     } else if (tos_ecn(flow->tos) != ECN_CE) {
         marking->capable += flow_counts_total(&flow->counts, FLOW_RECEIVED);
         marking->marked += marked;
-        marking->from_full_queue += frames_from_full_queue(run, flow);
+        int64_t paused_ns = port_pause_total(sender_of(run, flow), flow->priority, PAUSE_PAUSED_NS);
+        marking->was_paused |= paused_ns > 0;
+        marking->from_full_queue +=
+            paused_ns > 0 ? frames_from_full_queue(run, flow, paused_ns) : 0;
     }
 }
 
-/* The policy's marking probability at XON, or below 0 if it leaves out what that needs. */
+/* The policy's marking probability at XON, or 0 if it leaves out what that needs. */
 static double probability_at_xon(const struct traffic_class *class)
 {
     const struct ecn_curve *ecn = &class->ecn;
     if (!origin_has(&class->pfc.origin, "xon") || !origin_has(&ecn->origin, "kmin") ||
         !origin_has(&ecn->origin, "kmax") || !origin_has(&ecn->origin, "pmax"))
-        return -1;
+        return 0;
     return (double)ecn_probability_ppb(ecn->kmin_bytes, ecn->kmax_bytes, ecn->pmax_ppb,
                                        class->pfc.xon_bytes) /
            (double)PPB_WHOLE;
@@ -66,8 +86,7 @@ static double probability_at_xon(const struct traffic_class *class)
 static void conclude(struct check *check, const struct marking *marking,
                      const struct traffic_class *class)
 {
-    double probability = probability_at_xon(class);
-    double due = probability * marking->from_full_queue;
+    double due = probability_at_xon(class) * (double)marking->from_full_queue;
     if (marking->wrongly_marked > 0)
         check_conclude(check, VERDICT_FAIL, "%s frames that were sent as Not-ECT arrived marked CE",
                        format_count(marking->wrongly_marked).text);
@@ -80,10 +99,10 @@ static void conclude(struct check *check, const struct marking *marking,
                        "no frame was marked while the senders were paused, where the policy gives "
                        "%s marks or more: ECN is off, or the switch pauses before it marks",
                        format_count((int64_t)due).text);
-    else if (probability < 0 && marking->from_full_queue >= FRAMES_THAT_RAISE_DOUBT)
+    else if (marking->was_paused && marking->capable > 0)
         check_conclude(check, VERDICT_INCONCLUSIVE,
-                       "no frame was marked while the senders were paused, but without kmin, kmax, "
-                       "pmax and xon the policy does not say that any was due");
+                       "no frame was marked although senders were paused, but this run and policy "
+                       "do not prove that marks were due; try the profile incast");
     else
         check_conclude(check, VERDICT_SKIPPED, "untested: %s",
                        marking->capable ? "no frame was marked, and nothing shows that one was due"

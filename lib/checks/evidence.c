@@ -37,16 +37,23 @@ const struct port_result *receiver_of(const struct run_evidence *run,
     return &run->result->ports.items[flow->to];
 }
 
-int64_t longest_own_pause_ns(const struct run_evidence *run, uint64_t ports, unsigned priority)
+const struct traffic_class *class_of(const struct run_evidence *run, const struct flow_result *flow)
 {
-    int64_t longest_ns = 0;
-    FOR_EACH(storm, run->result->storms) {
-        if (!has_bit(ports, storm->from) || !has_bit(storm->timers, priority) || !storm->frames)
-            continue;
-        int64_t held_ns = storm->gaps_are_intended ? storm->pause_ns : storm->longest_hold_ns;
-        longest_ns = max_i64(longest_ns, held_ns);
+    const struct stream *stream = stream_of(run, flow);
+    return run->policy ? policy_classify(run->policy, tos_dscp(stream->tos), stream->pcp) : NULL;
+}
+
+struct window flow_sending_window(const struct flow_result *flow)
+{
+    const struct series *series = &flow->counts.series;
+    struct window window = {TIME_NEVER, 0};
+    for (uint32_t bin = 0; bin < series->bin_count; bin++) {
+        if (series_value(series, bin, FLOW_SENT) > 0) {
+            window.start_ns = min_i64(window.start_ns, bin * series->layout.bin_ns);
+            window.end_ns = (bin + 1) * series->layout.bin_ns;
+        }
     }
-    return longest_ns;
+    return window;
 }
 
 bool flow_exceeds_policy_mtu(const struct run_evidence *run, const struct flow_result *flow)
@@ -64,6 +71,12 @@ static bool link_was_full(const struct run_evidence *run, size_t port)
     double duration_s = (double)run->result->duration_ns / (double)NS_PER_S;
     return sent_bits >=
            FULL_LINK_SHARE * duration_s * (double)run->result->ports.items[port].speed_bps;
+}
+
+bool flow_waited_for_own_port(const struct run_evidence *run, const struct flow_result *flow)
+{
+    return flow->counts.met_full_queue &&
+           port_pause_total(sender_of(run, flow), flow->priority, PAUSE_FRAMES) <= 0;
 }
 
 bool flow_fell_short(const struct run_evidence *run, const struct flow_result *flow)
@@ -94,8 +107,27 @@ void loss_add(struct loss *loss, const struct run_evidence *run, const struct fl
     loss->senders |= UINT64_C(1) << flow->from;
     loss->receivers |= UINT64_C(1) << flow->to;
     const struct port_result *sender = sender_of(run, flow);
-    loss->ignored_pause |=
-        !sender->obeys_pause && port_pause_total(sender, flow->priority, PAUSE_FRAMES) > 0;
+    const struct traffic_class *class = class_of(run, flow);
+    bool is_lossless = class && class->lossless;
+    int64_t pauses = port_pause_total(sender, flow->priority, PAUSE_FRAMES);
+    loss->ignored_pause |= !sender->obeys_pause && (pauses > 0 || (pauses < 0 && is_lossless));
+    loss->is_path_unproved |= !path_is_proved(run, flow);
+    loss->may_overflow |= !is_lossless;
+}
+
+int64_t frames_rushed_towards(const struct run_evidence *run, size_t port)
+{
+    int64_t rushed = 0, offered_bps = 0;
+    uint64_t senders = 0;
+    FOR_EACH(flow, run->result->flows) {
+        if (flow->to != port)
+            continue;
+        rushed += flow->counts.rushed_frames;
+        offered_bps += has_bit(senders, flow->from) ? 0 : sender_of(run, flow)->speed_bps;
+        senders |= UINT64_C(1) << flow->from;
+    }
+    bool can_queue = offered_bps > run->result->ports.items[port].speed_bps;
+    return can_queue && !run->result->has_virtual_clock ? rushed : 0;
 }
 
 static int64_t own_drops(const struct loss *loss, const struct run_evidence *run)
@@ -112,12 +144,21 @@ const char *loss_doubt(const struct loss *loss, const struct run_evidence *run)
 {
     if (!run->result->has_drained)
         return "the run ended before the fabric had drained";
+    if (loss->is_path_unproved)
+        return "nothing at all crossed the path, so it may be dead";
     if (loss->ignored_pause)
-        return "a sender was asked to pause, and its port cannot obey";
+        return "a sender's port may have been asked to pause, and is not known to obey";
     FOR_EACH_BIT(port, loss->receivers)
         if (port_receive_drops(&run->result->ports.items[port]) == UNMEASURED)
             return "a receiving port cannot tell whether it dropped them itself";
-    return own_drops(loss, run) >= loss->frames ? "the tester's own ports dropped as many" : NULL;
+    if (own_drops(loss, run) >= loss->frames)
+        return "the tester's own ports dropped as many";
+    int64_t rushed = 0;
+    FOR_EACH_BIT(port, loss->may_overflow ? loss->receivers : 0)
+        rushed += frames_rushed_towards(run, port);
+    return own_drops(loss, run) + rushed >= loss->frames
+               ? "the tester was late, and then sent as many in a rush"
+               : NULL;
 }
 
 int64_t loss_beyond_doubt(const struct loss *loss, const struct run_evidence *run)

@@ -6,10 +6,10 @@
 #include <math.h>
 
 struct expected {
-    const char *group, *key;
+    const char *group, *key, *remark, *own_fault;
     const struct condition *condition;
-    double value; /* NAN where it could not be measured */
-    double without_own_loss;
+    double value;              /* NAN where it could not be measured */
+    double without_own_faults; /* its best case, if the tester had been perfect */
     bool grows_with_rate;
 };
 
@@ -23,20 +23,24 @@ static double figure_of(const struct run_evidence *run, const struct flow_result
                         enum flow_figure figure, int64_t lost)
 {
     static const enum flow_column columns[FIGURE_COUNT] = {
-        [FIGURE_SENT] = FLOW_SENT, [FIGURE_REORDERED] = FLOW_REORDERED,
-        [FIGURE_CE] = FLOW_CE,     [FIGURE_DUPLICATES] = FLOW_DUPLICATES,
-        [FIGURE_CNP] = FLOW_CNP,   [FIGURE_REMARKED] = FLOW_REMARKED,
+        [FIGURE_REORDERED] = FLOW_REORDERED,   [FIGURE_CE] = FLOW_CE,
+        [FIGURE_DUPLICATES] = FLOW_DUPLICATES, [FIGURE_CNP] = FLOW_CNP,
+        [FIGURE_REMARKED] = FLOW_REMARKED,
     };
     double sent = (double)flow_counts_total(&flow->counts, FLOW_SENT);
     double arrived = (double)flow_counts_total(&flow->counts, FLOW_RECEIVED);
     double received = arrived + (double)(flow_lost(flow) - lost);
+    if (sent == 0 && figure != FIGURE_SENT && figure != FIGURE_RECEIVED)
+        return NAN;
     switch (figure) {
+    case FIGURE_SENT:
+        return sent;
     case FIGURE_RECEIVED:
         return received;
     case FIGURE_LOST:
         return (double)lost;
     case FIGURE_LOSS_PERCENT:
-        return sent > 0 ? 100 * (double)lost / sent : NAN;
+        return 100 * (double)lost / sent;
     case FIGURE_CE_PERCENT:
         return arrived > 0 ? 100 * (double)flow_counts_total(&flow->counts, FLOW_CE) / arrived
                            : NAN;
@@ -47,7 +51,8 @@ static double figure_of(const struct run_evidence *run, const struct flow_result
     case FIGURE_PAUSED_NS:
         return or_nan(port_pause_total(sender_of(run, flow), flow->priority, PAUSE_PAUSED_NS));
     default:
-        if (!flow->is_sequenced && (figure == FIGURE_REORDERED || figure == FIGURE_DUPLICATES))
+        if (arrived == 0 ||
+            (!flow->is_sequenced && (figure == FIGURE_REORDERED || figure == FIGURE_DUPLICATES)))
             return NAN;
         return (double)flow_counts_total(&flow->counts, columns[figure]);
     }
@@ -74,12 +79,40 @@ static const char *excuse(const struct run_evidence *run, const struct flow_resu
     if (expected->grows_with_rate && is_too_low && flow_fell_short(run, flow))
         return "the tester did not reach the flow's rate";
 
-    /* The condition would hold somewhere between the figure as seen and without our own loss. */
-    bool own_loss_matters = is_too_low ? expected->without_own_loss >= expected->condition->lowest
-                                       : expected->without_own_loss <= expected->condition->highest;
-    if (expected->without_own_loss != expected->value && own_loss_matters)
-        return "the tester may have lost the frames itself";
-    return NULL;
+    /* The condition would hold somewhere between the figure as seen and its best case. */
+    bool might_hold = is_too_low ? expected->without_own_faults >= expected->condition->lowest
+                                 : expected->without_own_faults <= expected->condition->highest;
+    return might_hold && expected->without_own_faults != expected->value ? expected->own_fault
+                                                                         : NULL;
+}
+
+/* Goodput runs from the first arrival to the last, so it cannot show an outage at either end. */
+static int64_t outage_at_ends_ns(const struct flow_result *flow)
+{
+    const struct flow_counts *counts = &flow->counts;
+    struct window sending = flow_sending_window(flow);
+    int64_t bin_ns = counts->series.layout.bin_ns;
+    int64_t sure_ns = sending.end_ns - sending.start_ns - 2 * bin_ns;
+    if (flow_lost(flow) == 0 || flow_counts_total(counts, FLOW_RECEIVED) == 0)
+        return 0;
+    return max_i64(0, sure_ns - (counts->last_arrival_ns - counts->first_arrival_ns));
+}
+
+static void conclude(struct check *check, const struct run_evidence *run,
+                     const struct flow_result *flow, const struct expected *expected)
+{
+    const char *doubt = NULL;
+    enum verdict verdict = VERDICT_PASS;
+    if (!condition_holds(expected->condition, expected->value)) {
+        doubt = excuse(run, flow, expected);
+        verdict = doubt ? VERDICT_INCONCLUSIVE : VERDICT_FAIL;
+    } else if (!condition_holds(expected->condition, expected->without_own_faults)) {
+        doubt = expected->own_fault;
+        verdict = VERDICT_INCONCLUSIVE;
+    }
+    check_conclude(check, verdict, "%s%s is %.15g%s; expected %s%s%s", expected->group,
+                   expected->key, round(expected->value * 1e6) / 1e6, expected->remark,
+                   expected->condition->text, doubt ? ", but " : "", doubt ? doubt : "");
 }
 
 static void judge(const struct run_evidence *run, const struct flow_result *flow,
@@ -90,54 +123,78 @@ static void judge(const struct run_evidence *run, const struct flow_result *flow
     text_copy(check.class_name, sizeof(check.class_name), flow->class_name);
     text_copy(check.port_name, sizeof(check.port_name), sender_of(run, flow)->name);
     check_measure(&check, expected->key, expected->value);
-
-    const char *wanted = expected->condition->text;
-    if (isnan(expected->value)) {
+    if (isnan(expected->value))
         check_conclude(&check, VERDICT_INCONCLUSIVE, "%s%s could not be measured; expected %s",
-                       expected->group, expected->key, wanted);
-    } else {
-        bool holds = condition_holds(expected->condition, expected->value);
-        const char *doubt = holds ? NULL : excuse(run, flow, expected);
-        double shown = round(expected->value * 1e6) / 1e6;
-        check_conclude(&check,
-                       holds   ? VERDICT_PASS
-                       : doubt ? VERDICT_INCONCLUSIVE
-                               : VERDICT_FAIL,
-                       "%s%s is %.15g; expected %s%s%s", expected->group, expected->key, shown,
-                       wanted, doubt ? ", but " : "", doubt ? doubt : "");
-    }
+                       expected->group, expected->key, expected->condition->text);
+    else
+        conclude(&check, run, flow, expected);
     judgement_add_check(judgement, &check);
+}
+
+static void count_outage_in(struct expected *goodput, const struct flow_result *flow)
+{
+    double span_ns = (double)(flow->counts.last_arrival_ns - flow->counts.first_arrival_ns);
+    double outage_ns = (double)outage_at_ends_ns(flow);
+    if (outage_ns <= span_ns / 1000)
+        return;
+    goodput->value *= span_ns / (span_ns + outage_ns);
+    goodput->without_own_faults *= span_ns / (span_ns + outage_ns);
+    goodput->remark = " over the whole sending time, at the start or end of which nothing arrived";
+}
+
+static void judge_figure(const struct run_evidence *run, const struct flow_result *flow,
+                         enum flow_figure figure, const struct condition *condition,
+                         struct judgement *judgement)
+{
+    struct loss loss = {0};
+    loss_add(&loss, run, flow);
+    const char *doubt = loss_doubt(&loss, run);
+    struct expected expected = {
+        .group = "",
+        .key = flow_figure_key(figure),
+        .remark = "",
+        .condition = condition,
+        .value = figure_of(run, flow, figure, loss.frames),
+        .without_own_faults = figure_of(run, flow, figure, loss_beyond_doubt(&loss, run)),
+        .own_fault = doubt ? doubt : "the tester dropped some of the frames itself",
+        .grows_with_rate =
+            figure == FIGURE_SENT || figure == FIGURE_RECEIVED || figure == FIGURE_GOODPUT_GBPS,
+    };
+    if (figure == FIGURE_GOODPUT_GBPS && expected.value > 0)
+        count_outage_in(&expected, flow);
+    judge(run, flow, &expected, judgement);
+}
+
+static void judge_latency(const struct run_evidence *run, const struct flow_result *flow,
+                          enum latency_figure figure, const struct condition *condition,
+                          struct judgement *judgement)
+{
+    double value = latency_of(flow, figure);
+    bool has_rushed = frames_rushed_towards(run, flow->to) > 0;
+    bool has_queued = flow_waited_for_own_port(run, flow);
+    double stall_ns = (double)receiver_of(run, flow)->longest_stall_ns;
+    struct expected expected = {
+        .group = "latency_ns.",
+        .key = latency_figure_key(figure),
+        .remark = "",
+        .condition = condition,
+        .value = value,
+        .without_own_faults = has_rushed || has_queued ? 0 : fmax(0, value - stall_ns),
+        .own_fault = has_queued ? "its frames also waited in the sender's own full queue"
+                                : "the tester's own lcores were late by enough to explain that",
+    };
+    judge(run, flow, &expected, judgement);
 }
 
 static void judge_flow(const struct run_evidence *run, const struct flow_result *flow,
                        const struct expectation *expect, struct judgement *judgement)
 {
-    struct loss loss = {0};
-    loss_add(&loss, run, flow);
-    int64_t certain_loss = loss_beyond_doubt(&loss, run);
-
-    for (enum flow_figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (!expect->of[figure].text)
-            continue;
-        struct expected expected = {
-            .group = "",
-            .key = flow_figure_key(figure),
-            .condition = &expect->of[figure],
-            .value = figure_of(run, flow, figure, loss.frames),
-            .without_own_loss = figure_of(run, flow, figure, certain_loss),
-            .grows_with_rate =
-                figure == FIGURE_SENT || figure == FIGURE_RECEIVED || figure == FIGURE_GOODPUT_GBPS,
-        };
-        judge(run, flow, &expected, judgement);
-    }
-    for (enum latency_figure figure = 0; figure < LATENCY_FIGURE_COUNT; figure++) {
-        const struct condition *condition = &expect->latency_ns.of[figure];
-        double value = condition->text ? latency_of(flow, figure) : NAN;
-        struct expected expected = {
-            "latency_ns.", latency_figure_key(figure), condition, value, value, false};
-        if (condition->text)
-            judge(run, flow, &expected, judgement);
-    }
+    for (enum flow_figure figure = 0; figure < FIGURE_COUNT; figure++)
+        if (expect->of[figure].text)
+            judge_figure(run, flow, figure, &expect->of[figure], judgement);
+    for (enum latency_figure figure = 0; figure < LATENCY_FIGURE_COUNT; figure++)
+        if (expect->latency_ns.of[figure].text)
+            judge_latency(run, flow, figure, &expect->latency_ns.of[figure], judgement);
 }
 
 void check_expectations(const struct run_evidence *run, struct judgement *judgement)

@@ -12,7 +12,7 @@ struct class_traffic {
     int64_t sent, pause_frames; /* of the flows that are judged */
     struct loss loss;
     int64_t watchdog_loss;
-    const struct flow_result *unproved, *oversize, *blind, *deaf;
+    const struct flow_result *unproved, *oversize, *blind, *deaf, *sharing;
 };
 
 static bool watchdog_may_drop(const struct run_evidence *run, const struct flow_result *flow)
@@ -20,9 +20,25 @@ static bool watchdog_may_drop(const struct run_evidence *run, const struct flow_
     const struct watchdog *watchdog = &run->policy->watchdog;
     if (watchdog->action == WATCHDOG_FORWARD)
         return false;
-    uint64_t ends = UINT64_C(1) << flow->from | UINT64_C(1) << flow->to;
-    return longest_own_pause_ns(run, ends, flow->priority) >=
-           (watchdog->detect_ns ? watchdog->detect_ns : USUAL_WATCHDOG_NS);
+
+    /* A pause on any priority of a queue stops all of it. Timers differ by a little. */
+    int64_t detect_ns = (watchdog->detect_ns ? watchdog->detect_ns : USUAL_WATCHDOG_NS) / 100 * 99;
+    FOR_EACH(class, run->policy->classes)
+        if (class->queue == class_of(run, flow)->queue &&
+            (sender_of(run, flow)->longest_hold_ns[class->priority] >= detect_ns ||
+             receiver_of(run, flow)->longest_hold_ns[class->priority] >= detect_ns))
+            return true;
+    return false;
+}
+
+/* A pause names only a priority, so it proves nothing of a class that shares one. */
+static bool shares_priority(const struct run_evidence *run, const struct flow_result *flow)
+{
+    FOR_EACH(other, run->result->flows)
+        if (other->from == flow->from && other->priority == flow->priority &&
+            class_of(run, other) != class_of(run, flow))
+            return true;
+    return false;
 }
 
 static void add_flow(struct class_traffic *traffic, const struct run_evidence *run,
@@ -41,6 +57,8 @@ static void add_flow(struct class_traffic *traffic, const struct run_evidence *r
         int64_t pauses = port_pause_total(sender, flow->priority, PAUSE_FRAMES);
         if (pauses == UNMEASURED)
             traffic->blind = flow;
+        else if (pauses > 0 && shares_priority(run, flow))
+            traffic->sharing = flow;
         else if (!has_bit(counted_priorities[flow->from], flow->priority))
             traffic->pause_frames += pauses;
         counted_priorities[flow->from] |= (uint8_t)(1 << flow->priority);
@@ -58,7 +76,7 @@ static void conclude_loss(struct check *check, const struct class_traffic *traff
         text_append(check->reason, sizeof(check->reason),
                     " although the senders were paused: look for too little headroom, or a "
                     "watchdog that fires early");
-    else if (!traffic->blind)
+    else if (!traffic->blind && !traffic->sharing)
         text_append(check->reason, sizeof(check->reason),
                     ", and no pause came on priority %d: look at the switch's classification, "
                     "PFC and MTU",
@@ -93,6 +111,11 @@ static void conclude_no_loss(struct check *check, const struct run_evidence *run
         check_conclude(check, VERDICT_PASS,
                        "none of %s frames was lost, under congestion that drew %s pause frames",
                        format_count(traffic->sent).text, format_count(traffic->pause_frames).text);
+    else if (traffic->sharing)
+        check_conclude(check, VERDICT_INCONCLUSIVE,
+                       "untested: nothing was lost, but the pauses at %s may be for another class "
+                       "of the same priority; send the classes from different ports",
+                       sender_of(run, traffic->sharing)->name);
     else if (traffic->blind)
         check_conclude(check, VERDICT_INCONCLUSIVE,
                        "untested: nothing was lost, but the port %s cannot see pauses, so nothing "

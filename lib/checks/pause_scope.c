@@ -3,23 +3,19 @@
 
 #include "base/text.h"
 
-struct sending {
-    bool anything, lossless;
-};
-
-static struct sending what_port_sent(const struct run_evidence *run, size_t port)
+/* Traffic that no class takes might be anything. */
+static bool sent_only_lossy(const struct run_evidence *run, size_t port)
 {
-    struct sending sending = {false, false};
+    bool has_sent = false;
     FOR_EACH(flow, run->result->flows) {
         if (flow->from != port)
             continue;
-        const struct stream *stream = stream_of(run, flow);
-        const struct traffic_class *class =
-            policy_classify(run->policy, tos_dscp(stream->tos), stream->pcp);
-        sending.anything = true;
-        sending.lossless |= class && has_bit(run->policy->lossless_priorities, class->priority);
+        const struct traffic_class *class = class_of(run, flow);
+        if (!class || has_bit(run->policy->lossless_priorities, class->priority))
+            return false;
+        has_sent = true;
     }
-    return sending;
+    return has_sent;
 }
 
 /* Pauses that the tester sent itself may come straight back over a cable, so they don't count. */
@@ -36,13 +32,12 @@ static bool fails_at(const struct run_evidence *run, size_t port_index, unsigned
                      struct check *check)
 {
     const struct port_result *port = &run->result->ports.items[port_index];
-    struct sending sending = what_port_sent(run, port_index);
     struct formatted frames = format_count(switch_pauses(run, port, priority));
     if (!has_bit(run->policy->lossless_priorities, priority))
         check_conclude(check, VERDICT_FAIL,
                        "%s got %s pause frames on priority %u, which the policy has as lossy",
                        port->name, frames.text, priority);
-    else if (sending.anything && !sending.lossless)
+    else if (sent_only_lossy(run, port_index))
         check_conclude(check, VERDICT_FAIL,
                        "%s sent only lossy traffic, but got %s pause frames on priority %u: the "
                        "switch puts that traffic in a lossless class",

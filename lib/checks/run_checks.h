@@ -19,10 +19,17 @@ const struct port_result *sender_of(const struct run_evidence *run, const struct
 const struct port_result *receiver_of(const struct run_evidence *run,
                                       const struct flow_result *flow);
 
-/* The longest that the tester itself held a priority paused at any port of a mask. */
-int64_t longest_own_pause_ns(const struct run_evidence *run, uint64_t ports, unsigned priority);
+/* By the policy that is judged. NULL without one, or if none of its classes takes the flow. */
+const struct traffic_class *class_of(const struct run_evidence *run,
+                                     const struct flow_result *flow);
+
+/* From its first frame to its last, to the width of a bin of its series. */
+struct window flow_sending_window(const struct flow_result *flow);
 
 bool flow_exceeds_policy_mtu(const struct run_evidence *run, const struct flow_result *flow);
+
+/* Whether its transmit queue was ever full, with no pause to explain it. */
+bool flow_waited_for_own_port(const struct run_evidence *run, const struct flow_result *flow);
 
 /* Whether it sent less than its rate, for no reason that the switch gave. */
 bool flow_fell_short(const struct run_evidence *run, const struct flow_result *flow);
@@ -34,8 +41,13 @@ bool path_is_proved(const struct run_evidence *run, const struct flow_result *fl
 struct loss {
     int64_t frames;
     uint64_t senders, receivers;
-    bool ignored_pause; /* a sender was asked to pause, and cannot */
+    bool ignored_pause; /* a sender may have been asked to pause, and is not known to obey */
+    bool is_path_unproved;
+    bool may_overflow; /* no pause protects one of the flows from a burst */
 };
+
+/* Frames that late senders sent above their rate, if that can have made a queue at the port. */
+int64_t frames_rushed_towards(const struct run_evidence *run, size_t port);
 
 void loss_add(struct loss *loss, const struct run_evidence *run, const struct flow_result *flow);
 

@@ -51,6 +51,43 @@ static void find_in_flow(const struct run_evidence *run, const struct flow_resul
                format_count(counts->beyond_window).text, flow->name, from);
 }
 
+/* Ways in which a flow may not be what its author meant. */
+static void find_in_flow_plan(const struct run_evidence *run, const struct flow_result *flow,
+                              struct judgement *judgement)
+{
+    const struct stream *stream = stream_of(run, flow);
+    const char *from = sender_of(run, flow)->name;
+    int64_t sent = flow_counts_total(&flow->counts, FLOW_SENT);
+    if (sent > 0 && sent < stream->frame_limit && !run->result->was_interrupted)
+        REPORT("frames-not-reached", SEVERITY_WARNING,
+               "the flow %s from %s had time for only %s of its %s frames; give a longer duration",
+               flow->name, from, format_count(sent).text, format_count(stream->frame_limit).text);
+    if (stream->rate.kind != RATE_UNPACED && flow_waited_for_own_port(run, flow) &&
+        run->result->has_virtual_clock)
+        REPORT("own-queue", SEVERITY_NOTE,
+               "the flow %s filled the transmit queue at %s, so its latency includes that wait",
+               flow->name, from);
+    if (run->trial->ports.items[flow->from].qos.trusts_pcp && !stream->has_vlan)
+        REPORT("untagged", SEVERITY_WARNING,
+               "the flow %s has no VLAN tag, so under `trust: pcp` it has PCP 0 whatever its DSCP",
+               flow->name);
+}
+
+static void find_in_policy(const struct run_evidence *run, struct judgement *judgement)
+{
+    bool has_lossless_flow = false;
+    FOR_EACH(flow, run->result->flows)
+        has_lossless_flow |= class_of(run, flow) && class_of(run, flow)->lossless;
+    if (!has_lossless_flow)
+        REPORT("nothing-lossless", SEVERITY_WARNING,
+               "no flow is in a lossless class of the policy, so the verdict allows any loss");
+    FOR_EACH(class, run->policy->classes)
+        if (class->pfc.origin.file && !class->lossless)
+            REPORT("pfc-unused", SEVERITY_WARNING,
+                   "the class %s has `pfc` but not `lossless: true`, so it is judged as lossy",
+                   class->name);
+}
+
 static void find_in_port(const struct run_evidence *run, const struct port_result *port,
                          struct judgement *judgement)
 {
@@ -85,11 +122,12 @@ static void find_in_port(const struct run_evidence *run, const struct port_resul
 static bool storm_had_no_effect(const struct run_evidence *run, const struct storm_result *storm)
 {
     uint8_t lossless = run->trial->ports.items[storm->from].qos.pfc_priorities;
-    int64_t held_ns = min_i64(storm->longest_hold_ns, storm->pause_ns);
+    const struct port_result *port = &run->result->ports.items[storm->from];
     bool had_traffic = false;
     FOR_EACH(flow, run->result->flows) {
         if (flow->to != storm->from || !has_bit(storm->timers & lossless, flow->priority))
             continue;
+        int64_t held_ns = min_i64(port->longest_hold_ns[flow->priority], storm->pause_ns);
         int64_t slowest_ns = flow_latency_ns(flow, 1000);
         if (slowest_ns >= held_ns / 2 ||
             port_pause_total(sender_of(run, flow), flow->priority, PAUSE_FRAMES) > 0)
@@ -130,8 +168,12 @@ void find_run_faults(const struct run_evidence *run, struct judgement *judgement
         REPORT("capture-missed", SEVERITY_WARNING,
                "the capture missed %s frames; a smaller --snaplen or a faster disk would help",
                format_count(result->capture.missed).text);
-    FOR_EACH(flow, result->flows)
+    if (run->policy)
+        find_in_policy(run, judgement);
+    FOR_EACH(flow, result->flows) {
         find_in_flow(run, flow, judgement);
+        find_in_flow_plan(run, flow, judgement);
+    }
     FOR_EACH(port, result->ports)
         find_in_port(run, port, judgement);
     FOR_EACH(storm, result->storms)

@@ -136,6 +136,7 @@ static void open_port(struct dataplane *dataplane, size_t index, struct stamp_fi
                  .speed_bps = dataplane->settings.speed_bps,
                  .counter_reading_ns = NIC_COUNTER_READING_NS,
                  .time_source = "model",
+                 .stamps_on_arrival = true,
                  .obeys_pause = true,
                  .shows_pause_frames = dataplane->settings.nic_model == NIC_TRANSPARENT},
         .nic = fabric_nic(dataplane->fabric, index),

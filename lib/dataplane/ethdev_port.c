@@ -1,7 +1,5 @@
 #include "dataplane/ethdev_port.h"
 
-#include "host/packet_socket.h"
-
 #include <rte_ethdev.h>
 
 static bool allocate(struct port *port, struct port_burst *burst, unsigned count)
@@ -37,25 +35,32 @@ static struct clock_reading read_clock(struct port *port)
     return (struct clock_reading){now_ns, (uint64_t)now_ns};
 }
 
+static void push(struct port *port)
+{
+    packet_sockets_push(&((struct ethdev_port *)port)->sockets);
+}
+
 static struct nic_counters read_counters(struct port *port)
 {
     struct ethdev_port *self = (struct ethdev_port *)port;
+    struct packet_sockets *sockets = &self->sockets;
     struct nic_counters counters = nic_counters_unmeasured();
     struct rte_eth_stats stats;
-    int64_t new_drops =
-        self->packet_interface ? packet_socket_take_drops(self->packet_interface) : 0;
-    if (new_drops == UNMEASURED || rte_eth_stats_get(self->id, &stats) != 0)
+    if (rte_eth_stats_get(self->id, &stats) != 0 ||
+        (sockets->count && !packet_sockets_count(sockets)))
         return counters;
-    self->kernel_drops += new_drops;
-    counters.value[NIC_RX_OUT_OF_BUFFER] = (int64_t)stats.imissed + self->kernel_drops;
+    int64_t unsent =
+        sockets->count ? max_i64(0, (int64_t)stats.opackets - sockets->transmitted) : 0;
+    counters.value[NIC_RX_OUT_OF_BUFFER] = (int64_t)stats.imissed + sockets->receive_drops;
     counters.value[NIC_RX_DISCARDS] = (int64_t)stats.ierrors;
-    counters.value[NIC_TX_DISCARDS] = (int64_t)stats.oerrors;
+    counters.value[NIC_TX_DISCARDS] = (int64_t)stats.oerrors + unsent;
     return counters;
 }
 
 const struct port_operations ETHDEV_PORT_OPERATIONS = {
     .allocate = allocate,
     .send = send_frames,
+    .push = push,
     .receive = receive,
     .release = mbufs_release,
     .read_clock = read_clock,

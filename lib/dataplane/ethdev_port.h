@@ -3,6 +3,7 @@
 
 #include "dataplane/host_clock.h"
 #include "dataplane/pool.h"
+#include "host/packet_socket.h"
 
 struct ethdev_port {
     struct port port;
@@ -13,8 +14,7 @@ struct ethdev_port {
     uint16_t queue_of[PORT_QUEUE_COUNT]; /* a driver with few queues makes priorities share */
     uint16_t receive_queue_count, next_receive_queue;
 
-    unsigned packet_interface; /* the kernel's index for an af_packet port, and otherwise 0 */
-    int64_t kernel_drops;
+    struct packet_sockets sockets;
 };
 
 extern const struct port_operations ETHDEV_PORT_OPERATIONS;

@@ -4,6 +4,7 @@
 #include <rte_errno.h>
 #include <rte_ethdev.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TRANSMIT_DESCRIPTORS 1024
 #define RECEIVE_DESCRIPTORS 4096
@@ -47,7 +48,10 @@ int64_t ethdev_memory_bytes(const struct trial_needs *needs)
 static bool find(struct ethdev_port *port, const struct device *device, struct error *error)
 {
     if (device->kind == DEVICE_VIRTUAL && rte_dev_probe(device->devargs) != 0)
-        return error_set(error, "could not be created");
+        return error_set(error, "could not be created%s",
+                         strstr(device->name, "af_packet") && geteuid() != 0
+                             ? "; an interface needs root or CAP_NET_RAW"
+                             : "");
 
     struct rte_eth_dev_info info;
     RTE_ETH_FOREACH_DEV(port->id)
@@ -138,7 +142,7 @@ static bool start(struct ethdev_port *port, struct error *error)
         !succeeded(rte_eth_macaddr_get(port->id, &mac), "tell its MAC address", error))
         return false;
     memcpy(port->port.mac.bytes, mac.addr_bytes, sizeof(mac.addr_bytes));
-    int status = rte_eth_promiscuous_enable(port->id);
+    int status = port->sockets.count ? 0 : rte_eth_promiscuous_enable(port->id);
     return status == -ENOTSUP || succeeded(status, "enter promiscuous mode", error);
 }
 
@@ -150,12 +154,14 @@ bool ethdev_open(struct ethdev_port *port, const struct device *device,
         !succeeded(rte_eth_dev_info_get(port->id, &info), "describe itself", error))
         return false;
 
-    /* A real MAC obeys pause frames and keeps them. A virtual device does neither. */
+    /* A real MAC keeps pause frames, and may or may not obey them. A virtual device does neither.
+     */
     port->port = (struct port){.operations = &ETHDEV_PORT_OPERATIONS,
                                .time_source = "tsc",
-                               .obeys_pause = device->kind == DEVICE_PCI,
                                .shows_pause_frames = device->kind == DEVICE_VIRTUAL};
-    port->packet_interface = is_driver(&info, "af_packet") ? info.if_index : 0;
+    if (is_driver(&info, "af_packet") &&
+        !packet_sockets_adopt(&port->sockets, info.if_index, needs->longest_ip_bytes, error))
+        return false;
     uint16_t queue_count =
         choose_queues(port, device, &info, needs->ports[index].queues, wanted_queue_count(needs));
     return configure(port, device, &info, queue_count, needs->longest_ip_bytes, error) &&
@@ -168,7 +174,8 @@ bool ethdev_wait_for_link(struct ethdev_port *port, struct error *error)
     for (unsigned waited_ms = 0; waited_ms < LINK_WAIT_MS; waited_ms += 10) {
         if (!succeeded(rte_eth_link_get_nowait(port->id, &link), "read its link", error))
             return false;
-        if (link.link_status == RTE_ETH_LINK_UP) {
+        if (port->sockets.count ? packet_sockets_have_link(&port->sockets)
+                                : link.link_status == RTE_ETH_LINK_UP) {
             bool is_known = link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN;
             port->port.speed_bps = is_known ? link.link_speed * MEGA : 0;
             return true;

@@ -61,6 +61,7 @@ static int work(void *context)
             is_stale = roles[i].poll(roles[i].state, now_ns) != TIME_NEVER;
         }
         is_stale |= !was_read;
+        tally_add(&worker->cast->supervisor->heartbeats[worker->lcore].rounds, 1);
     }
     return 0;
 }
@@ -82,7 +83,7 @@ void loop_on_lcores(const struct cast *cast)
 {
     atomic_bool is_over = false;
     struct worker workers[MOST_JOBS];
-    for (size_t i = 0; i < cast->lcore_count; i++) {
+    for (size_t i = 0; i < cast->supervisor->lcore_count; i++) {
         workers[i] = (struct worker){cast, i, &is_over};
         rte_eal_remote_launch(work, &workers[i], (unsigned)i + 1);
     }

@@ -8,13 +8,13 @@
 #define CONTROL_THREAD SIZE_MAX
 
 struct cast {
-    size_t count, lcore_count;
+    size_t count;
     struct role roles[MOST_ROLES];
     size_t lcore[MOST_ROLES]; /* a place in the placement, or CONTROL_THREAD */
 
     struct host_clock *clock;
     int64_t start_host_ns;
-    const struct supervisor *supervisor; /* its role is among the others, and ends the loop */
+    struct supervisor *supervisor; /* its role is among the others, and ends the loop */
 };
 
 void loop_virtually(const struct cast *cast);

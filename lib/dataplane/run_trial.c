@@ -102,6 +102,17 @@ static int64_t poll_capture(void *capture, int64_t now_ns)
     return capture_write_some(capture) ? now_ns : TIME_NEVER;
 }
 
+/* The control thread wakes often enough by itself. */
+static int64_t poll_ports(void *state, int64_t now_ns)
+{
+    const struct run *run = state;
+    (void)now_ns;
+    for (size_t i = 0; i < run->trial->ports.count; i++)
+        if (run->dataplane->ports[i]->operations->push)
+            run->dataplane->ports[i]->operations->push(run->dataplane->ports[i]);
+    return TIME_NEVER;
+}
+
 /* In the order in which frames flow, so that one virtual step carries them as far as it can. */
 static bool add_roles(struct run *run, struct result *result)
 {
@@ -116,6 +127,8 @@ static bool add_roles(struct run *run, struct result *result)
             return false;
     if (run->capture)
         add_role(run, (struct role){run->capture, poll_capture}, CONTROL_THREAD);
+    if (!dataplane->fabric)
+        add_role(run, (struct role){run, poll_ports}, CONTROL_THREAD);
     add_role(run, counter_sampler_role(&run->sampler), CONTROL_THREAD);
     add_role(run, supervisor_role(&run->supervisor), CONTROL_THREAD);
     return counter_sampler_init(&run->sampler, run->trial, dataplane->ports, result);
@@ -200,7 +213,7 @@ bool dataplane_run_trial(struct dataplane *dataplane, const struct trial *trial,
     run->supervisor.result = result;
     run->cast.clock = &dataplane->clock;
     run->cast.supervisor = &run->supervisor;
-    run->cast.lcore_count = dataplane->placement.lcore_count;
+    run->supervisor.lcore_count = dataplane->placement.lcore_count;
 
     result->is_embedded = dataplane->fabric != NULL;
     result->has_virtual_clock = dataplane->clock.is_virtual;

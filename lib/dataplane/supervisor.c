@@ -55,8 +55,21 @@ static int64_t watch_sending(struct supervisor *supervisor, int64_t now_ns)
     if (!have_senders_finished(supervisor, now_ns))
         return now_ns + POLL_PERIOD_NS;
     supervisor->phase = PHASE_DRAINING;
-    supervisor->drain_start_ns = supervisor->last_arrival_ns = now_ns;
+    supervisor->drain_start_ns = supervisor->last_check_ns = now_ns;
     return now_ns + CHECK_PERIOD_NS;
+}
+
+/* Silence proves nothing of a time in which an lcore, or the whole process, did not run. */
+static int64_t time_watched_ns(struct supervisor *supervisor, int64_t now_ns)
+{
+    for (size_t i = 0; i < supervisor->lcore_count; i++)
+        if (tally_read(&supervisor->heartbeats[i].rounds) == supervisor->rounds_seen[i])
+            return 0;
+    for (size_t i = 0; i < supervisor->lcore_count; i++)
+        supervisor->rounds_seen[i] = tally_read(&supervisor->heartbeats[i].rounds);
+    int64_t watched_ns = min_i64(now_ns - supervisor->last_check_ns, 2 * CHECK_PERIOD_NS);
+    supervisor->last_check_ns = now_ns;
+    return watched_ns;
 }
 
 static int64_t watch_drain(struct supervisor *supervisor, int64_t now_ns)
@@ -66,12 +79,11 @@ static int64_t watch_drain(struct supervisor *supervisor, int64_t now_ns)
         sent += supervisor->ports[i].frames.sent;
         received += tally_read(&supervisor->ports[i].received);
     }
-    if (received != supervisor->received)
-        supervisor->last_arrival_ns = now_ns;
+    int64_t watched_ns = time_watched_ns(supervisor, now_ns);
+    supervisor->quiet_ns = received == supervisor->received ? supervisor->quiet_ns + watched_ns : 0;
     supervisor->received = received;
 
-    int64_t quiet_ns = now_ns - supervisor->last_arrival_ns;
-    bool has_drained = quiet_ns >= (received >= sent ? LINGER_NS : QUIET_NS);
+    bool has_drained = supervisor->quiet_ns >= (received >= sent ? LINGER_NS : QUIET_NS);
     if (has_drained || interruptions(supervisor) > 1 ||
         now_ns - supervisor->drain_start_ns > LONGEST_DRAIN_NS) {
         supervisor->result->has_drained = has_drained;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/tally.h"
+#include "host/placement.h"
 #include "port/role.h"
 #include "traffic/progress.h"
 #include "trial/runner.h"
@@ -14,6 +15,11 @@ struct port_progress {
     char apart_from_next_port[CACHE_LINE_BYTES];
 };
 
+struct heartbeat {
+    struct tally rounds;
+    char apart_from_next_lcore[CACHE_LINE_BYTES];
+};
+
 enum trial_phase { PHASE_SENDING, PHASE_DRAINING, PHASE_OVER };
 
 struct supervisor {
@@ -21,9 +27,12 @@ struct supervisor {
     const struct trial_watch *watch;
     struct result *result;
     struct port_progress ports[MOST_PORTS];
+    size_t lcore_count;
+    struct heartbeat heartbeats[MOST_JOBS];
+    int64_t rounds_seen[MOST_JOBS];
 
     enum trial_phase phase;
-    int64_t received, last_arrival_ns, drain_start_ns;
+    int64_t received, drain_start_ns, last_check_ns, quiet_ns;
     unsigned polls;
 };
 

@@ -39,8 +39,8 @@ static struct ingress_rules ingress_of(const struct pfc_thresholds *pfc)
 {
     const struct origin *origin = &pfc->origin;
     int64_t xoff = DEFAULT_XOFF_BYTES;
-    if (origin_has(origin, "buffer") && pfc->buffer_bytes < xoff)
-        xoff = pfc->buffer_bytes;
+    if (origin_has(origin, "buffer"))
+        xoff = min_i64(xoff, scale_i64(pfc->buffer_bytes, xoff, xoff + DEFAULT_HEADROOM_BYTES));
     xoff = stated_or(origin, "xoff", pfc->xoff_bytes, max_i64(xoff, pfc->xon_bytes));
     return (struct ingress_rules){
         xoff,

@@ -52,6 +52,9 @@ struct port_operations {
     unsigned (*send)(struct port *port, unsigned queue, struct port_burst *burst, unsigned first,
                      unsigned count);
 
+    /* Hurries frames that the port took and still holds. From any thread, now and then; or NULL. */
+    void (*push)(struct port *port);
+
     unsigned (*receive)(struct port *port, struct port_burst *burst);
 
     /* Gives back buffers that were received, or allocated and not sent. */
@@ -72,5 +75,6 @@ struct port {
     int64_t speed_bps;
     int64_t counter_reading_ns; /* what one reading takes, and so the least time between two */
     const char *time_source;
+    bool stamps_on_arrival; /* and not when software gets round to the frame */
     bool obeys_pause, shows_pause_frames;
 };

@@ -120,6 +120,9 @@ static void print_verdict(const struct result *result, FILE *out)
         in_capitals(verdict_name(verdict)).text,
         result->is_embedded ? "on the embedded model" : "on real ports", counts[VERDICT_PASS],
         counts[VERDICT_FAIL], counts[VERDICT_INCONCLUSIVE], counts[VERDICT_SKIPPED]);
+    FOR_EACH(check, result->judgement.checks)
+        if (strcmp(check->name, "lossless") == 0 && strncmp(check->reason, "untested", 8) == 0)
+            print_line(out, "The lossless class %s is untested.", check->class_name);
     if (result->is_embedded)
         print_line(out, "This says nothing of a real switch: use --testbed for that.");
 }

@@ -144,6 +144,8 @@ void report_pause_table(const struct result *result, FILE *out)
 {
     struct pause_rows rows = {.duration_ns = result->duration_ns};
     bool could_see = false;
+    FOR_EACH(flow, result->flows) /* pauses go on while the fabric drains */
+        rows.duration_ns = max_i64(rows.duration_ns, flow->counts.last_arrival_ns);
     FOR_EACH(port, result->ports) {
         for (unsigned timer = 0; timer < PAUSE_TIMER_COUNT; timer++) {
             int64_t frames = port_pause_total(port, timer, PAUSE_FRAMES);

@@ -66,6 +66,8 @@ void flow_counts_merge(struct flow_counts *into, struct flow_counts *from)
 {
     series_merge(&into->series, &from->series);
     into->sent_wire_bytes += from->sent_wire_bytes;
+    into->met_full_queue |= from->met_full_queue;
+    into->rushed_frames += from->rushed_frames;
     into->shortfall_ns = max_i64(into->shortfall_ns, from->shortfall_ns);
     into->first_arrival_ns = min_i64(into->first_arrival_ns, from->first_arrival_ns);
     into->last_arrival_ns = max_i64(into->last_arrival_ns, from->last_arrival_ns);

@@ -31,7 +31,9 @@ struct frame_record {
 struct flow_counts {
     struct series series;
     int64_t sent_wire_bytes;
-    int64_t shortfall_ns; /* of its schedule that the generator had to give up */
+    bool met_full_queue;
+    int64_t rushed_frames; /* sent faster than its rate, to make up for a late lcore */
+    int64_t shortfall_ns;  /* of its schedule that the generator had to give up */
 
     /* From the first bit of the first frame to the last bit of the last. */
     int64_t first_arrival_ns, last_arrival_ns;

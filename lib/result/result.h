@@ -57,11 +57,13 @@ struct port_result {
     char device[NAME_BYTES]; /* empty on the embedded fabric */
     int64_t speed_bps;
     const char *time_source; /* a literal */
-    bool obeys_pause;        /* false where nothing in the port reacts to PFC */
+    bool obeys_pause;        /* known to stop for PFC on the lossless priorities */
     bool shows_pause_frames; /* so that seeing none means that none came */
 
     int64_t totals[TOTAL_COUNT];
-    int64_t buffer_waits; /* times that the generator had no buffer to fill */
+    int64_t buffer_waits;     /* times that the generator had no buffer to fill */
+    int64_t longest_stall_ns; /* between two polls of an analyzer that stamps in software */
+    int64_t longest_hold_ns[PAUSE_TIMER_COUNT]; /* of the pauses that it sent, taken together */
     struct pause_counts pauses[PAUSE_TIMER_COUNT];
     struct {
         struct counter_sample *items; /* the last is from after the drain */
@@ -75,9 +77,8 @@ struct storm_result {
     uint16_t timers;
     int64_t quanta, pause_ns; /* what each frame asks for */
     int64_t frames;
-    int64_t largest_gap_ns;  /* between frames that were meant to hold one pause */
-    int64_t longest_hold_ns; /* from a first frame to its release */
-    bool gaps_are_intended;  /* the interval is longer than the pause */
+    int64_t largest_gap_ns; /* between frames that were meant to hold one pause */
+    bool gaps_are_intended; /* the interval is longer than the pause */
 };
 
 enum model_drop {

@@ -56,6 +56,14 @@ static const char *likely_cause(const char *line)
     return "";
 }
 
+/* `key:value` is one word to YAML, which then stumbles on the next line. */
+static bool lacks_space_after_colon(const char *line)
+{
+    line += strspn(line, " -");
+    const char *colon = line + strcspn(line, ": #");
+    return *colon == ':' && colon[1] != ' ' && colon[1] != '\0';
+}
+
 static bool fail_syntax(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -75,7 +83,13 @@ static bool fail_syntax(struct reader *reader)
                      parser->context_mark.line + 1);
     if (line[0])
         error_append(reader->error, ", at \"%s\"", line + strspn(line, " \t"));
-    return error_append(reader->error, "%s", likely_cause(line));
+    error_append(reader->error, "%s", likely_cause(line));
+
+    size_t earlier = parser->context ? parser->context_mark.line + 1 : parser->problem_mark.line;
+    copy_line(reader, earlier, line, sizeof(line));
+    if (lacks_space_after_colon(line))
+        error_append(reader->error, "; line %zu needs a space after its colon", earlier);
+    return false;
 }
 
 static bool advance(struct reader *reader)
@@ -132,6 +146,9 @@ static const struct node *read_alias(struct reader *reader)
 
 static bool read_scalar(struct reader *reader, struct node *node)
 {
+    if (reader->event.data.scalar.tag && reader->event.data.scalar.tag[0] == '!')
+        return fail(reader, node->line,
+                    "a value starts with !, which YAML takes as a tag and drops");
     node->text = keep_text(reader, reader->event.data.scalar.value);
     if (!node->text)
         return false;

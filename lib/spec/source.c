@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,9 +73,17 @@ static bool fetch_text(struct source source, enum source_kind kind, char *text, 
 static bool is_title(const char *line, const struct schema *schema)
 {
     char first_word[32] = "";
-    text_append(first_word, sizeof(first_word), "%.*s", (int)strcspn(line, " =\t\r\n"), line);
+    size_t length = strcspn(line, " =\t\r\n");
+    text_append(first_word, sizeof(first_word), "%.*s", (int)length, line);
+    struct suggestion key = {.typed = first_word};
+    for (size_t i = 0; i < schema->field_count; i++)
+        suggestion_consider(&key, schema->fields[i].key);
+
+    char next = line[length + strspn(line + length, " \t")];
+    bool is_like_a_setting =
+        islower((unsigned char)line[0]) || next == '=' || isdigit((unsigned char)next);
     return line[strcspn(line, ":\r\n")] != ':' && !strchr("-{[", line[0]) &&
-           !schema_find(schema, first_word);
+           !(key.best && key.distance <= 1 && is_like_a_setting);
 }
 
 /* Turns a title above the content, and the fences of a pasted code block, into comments. */

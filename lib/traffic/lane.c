@@ -5,6 +5,9 @@
 /* Time that the lcore itself lost is made up for, to keep the rate, but no more than this. */
 #define MOST_CATCH_UP_PS (100 * NS_PER_MS * PS_PER_NS)
 
+/* A rush of this much to make up for lateness could fill a switch's queue by itself. */
+#define HARMFUL_RUSH_BYTES (256 * KIB)
+
 static int64_t due_ps_at(const struct lane *lane, size_t place)
 {
     return place < lane->sender_count ? lane->senders[place]->pacer.due_ps : TIME_NEVER;
@@ -32,6 +35,12 @@ void lane_init(struct lane *lane, struct port *port, unsigned queue, struct send
                           .sender_count = sender_count,
                           .taken = PORT_BURST_FRAMES,
                           .built = PORT_BURST_FRAMES};
+    /* An unpaced stream keeps the queue full. Paced ones wait out its bursts, and lose nothing. */
+    for (size_t i = 0; i < sender_count; i++)
+        if (senders[i]->pacer.stream->rate.kind == RATE_UNPACED)
+            lane->patience_ps =
+                scale_i64(8 * wire_bytes(LONGEST_FRAME_BYTES) * 2 * PORT_BURST_FRAMES, PS_PER_S,
+                          port->speed_bps);
     for (size_t place = sender_count / 2; place-- > 0;)
         sift_down(lane, place);
 }
@@ -62,9 +71,11 @@ static bool flush(struct lane *lane, int64_t now_ns)
     unsigned count = lane->port->operations->send(lane->port, lane->queue, &lane->burst,
                                                   lane->taken, lane->built - lane->taken);
     count_as_sent(lane, lane->taken + count, now_ns);
-    if (lane->taken < lane->built)
-        lane->blocked_ps = now_ns * PS_PER_NS;
-    return lane->taken == lane->built;
+    if (lane->taken == lane->built)
+        return true;
+    lane->blocked_ps = now_ns * PS_PER_NS;
+    lane->was_full = true;
+    return false;
 }
 
 static bool restock(struct lane *lane, int64_t now_ns)
@@ -78,10 +89,23 @@ static bool restock(struct lane *lane, int64_t now_ns)
     return true;
 }
 
+/* Counts the frames that go in a rush because the stream is far behind its schedule. */
+static void note_rush(struct sender *sender, struct allowance used, int64_t now_ps)
+{
+    const struct pacer *pacer = &sender->pacer;
+    int64_t late_ps = now_ps - pacer->due_ps;
+    if (LIKELY(late_ps <= POLL_PERIOD_NS * PS_PER_NS || !pacer->units_per_s))
+        return;
+    int64_t owed = scale_i64(late_ps, pacer->units_per_s, PS_PER_S);
+    bool counts_frames = pacer->stream->rate.kind == RATE_FRAMES;
+    if ((counts_frames ? owed * (used.wire_bytes / used.frames) : owed / 8) > HARMFUL_RUSH_BYTES)
+        sender->counts.rushed_frames += used.frames;
+}
+
 static void build(struct lane *lane, int64_t now_ns, int64_t horizon_ps)
 {
     int64_t now_ps = now_ns * PS_PER_NS;
-    int64_t floor_ps = max_i64(lane->blocked_ps, now_ps - MOST_CATCH_UP_PS);
+    int64_t floor_ps = max_i64(lane->blocked_ps - lane->patience_ps, now_ps - MOST_CATCH_UP_PS);
     struct run *run = lane->runs;
     while (lane->built < PORT_BURST_FRAMES && due_ps_at(lane, 0) < horizon_ps) {
         struct sender *sender = lane->senders[0];
@@ -93,6 +117,7 @@ static void build(struct lane *lane, int64_t now_ns, int64_t horizon_ps)
             int64_t until_ps = clamp_i64(rival_ps, pacer->due_ps + 1, horizon_ps);
             struct allowance used = framer_fill(&sender->framer, &lane->burst, lane->built,
                                                 pacer_allowance(pacer, until_ps), now_ns);
+            note_rush(sender, used, now_ps);
             pacer_spend(pacer, used.frames, used.wire_bytes, now_ps);
             lane->built += (unsigned)used.frames;
             *run++ = (struct run){sender, lane->built};
@@ -132,6 +157,7 @@ void lane_stop(struct lane *lane, int64_t end_ns)
         struct sender *sender = lane->senders[i];
         pacer_give_up_until(&sender->pacer, end_ns * PS_PER_NS);
         sender->pacer.due_ps = TIME_NEVER;
+        sender->counts.met_full_queue = lane->was_full;
         sender->counts.shortfall_ns = sender->pacer.shortfall_ps / PS_PER_NS;
     }
 }

@@ -31,6 +31,8 @@ struct lane {
     unsigned first_open_run;
 
     int64_t blocked_ps; /* when the port last refused a frame */
+    int64_t patience_ps;
+    bool was_full;
     int64_t sent, buffer_waits;
 };
 

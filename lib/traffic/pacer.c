@@ -1,9 +1,13 @@
 #include "traffic/pacer.h"
 
 #define NO_LIMIT INT64_MAX
+#define LONGEST_GAP_PS (LONGEST_TIME_NS * PS_PER_NS)
 
 /* More than any burst can spend, and small enough to keep the arithmetic in 64 bits. */
 #define AMPLE_UNITS (8 * MEGA)
+
+/* Poisson arrivals queue behind each other by nature, so this many of them may be owed. */
+#define POISSON_BACKLOG_GROUPS 32
 
 static int64_t frames_per_window(const struct stream *stream)
 {
@@ -72,13 +76,39 @@ struct allowance pacer_allowance(const struct pacer *pacer, int64_t until_ps)
 /* The time that `units` take at the stream's rate, cut off where no trial could outlast it. */
 static int64_t gap_ps(struct pacer *pacer, int64_t units)
 {
-    const int64_t longest_ps = LONGEST_TIME_NS * PS_PER_NS;
     unsigned __int128 owed = (unsigned __int128)units * PS_PER_S + (uint64_t)pacer->remainder;
     unsigned __int128 gap = owed / (uint64_t)pacer->units_per_s;
     pacer->remainder = (int64_t)(owed - gap * (uint64_t)pacer->units_per_s);
-    if (pacer->stream->arrivals == ARRIVALS_POISSON && gap < (uint64_t)longest_ps)
+    return gap < (uint64_t)LONGEST_GAP_PS ? (int64_t)gap : LONGEST_GAP_PS;
+}
+
+/* The gap runs from the group's start, however long the port took to accept the group. */
+static void end_group(struct pacer *pacer)
+{
+    __int128 gap = gap_ps(pacer, pacer->group_units);
+    if (pacer->stream->arrivals == ARRIVALS_POISSON) {
+        pacer->slack_ps = min_i64((int64_t)gap, PS_PER_S) * POISSON_BACKLOG_GROUPS;
         gap = gap * random_exponential_q32(&pacer->random) >> 32;
-    return gap < (uint64_t)longest_ps ? (int64_t)gap : longest_ps;
+    }
+    int64_t next_ps =
+        pacer->group_start_ps + (gap < LONGEST_GAP_PS ? (int64_t)gap : LONGEST_GAP_PS);
+    pacer->shortfall_ps += max_i64(0, pacer->due_ps - next_ps);
+    pacer->due_ps = max_i64(pacer->due_ps, next_ps);
+    pacer->group_frames_left = pacer->group_frames;
+    pacer->group_units = 0;
+}
+
+/* What is left of a gap at a window's end is served in later windows, so the rate holds. */
+static void carry_gap_over(struct pacer *pacer)
+{
+    const struct timing *timing = &pacer->stream->timing;
+    int64_t end_ps = pacer->window.end_ns * PS_PER_NS;
+    int64_t owed_ps = pacer->due_ps - end_ps;
+    int64_t length_ps = end_ps - pacer->window.start_ns * PS_PER_NS;
+    __int128 start_ps = (__int128)(owed_ps / length_ps + 1) * timing->every_ns * PS_PER_NS +
+                        pacer->window.start_ns * PS_PER_NS + owed_ps % length_ps;
+    bool has_more = timing->every_ns && start_ps < LONGEST_GAP_PS;
+    open_window(pacer, has_more ? (int64_t)start_ps : LONGEST_GAP_PS);
 }
 
 void pacer_spend(struct pacer *pacer, int64_t frames, int64_t wire_bytes, int64_t now_ps)
@@ -89,27 +119,29 @@ void pacer_spend(struct pacer *pacer, int64_t frames, int64_t wire_bytes, int64_
     } else if (!pacer->group_frames) {
         pacer->due_ps += gap_ps(pacer, units);
     } else {
+        pacer->group_start_ps = pacer->group_units ? pacer->group_start_ps : pacer->due_ps;
         pacer->group_units += units;
-        if ((pacer->group_frames_left -= frames) == 0) {
-            pacer->due_ps += gap_ps(pacer, pacer->group_units);
-            pacer->group_frames_left = pacer->group_frames;
-            pacer->group_units = 0;
-        }
+        if ((pacer->group_frames_left -= frames) == 0)
+            end_group(pacer);
     }
 
     int64_t end_ps = pacer->window.end_ns * PS_PER_NS;
     if ((pacer->frames_left -= frames) == 0)
         pacer->due_ps = TIME_NEVER;
-    else if ((pacer->window_frames_left -= frames) == 0 || pacer->due_ps >= end_ps)
+    else if ((pacer->window_frames_left -= frames) == 0)
         open_window(pacer, end_ps);
+    else if (pacer->due_ps >= end_ps)
+        carry_gap_over(pacer);
 }
 
 void pacer_give_up_until(struct pacer *pacer, int64_t floor_ps)
 {
+    int64_t end_ps = pacer->window.end_ns * PS_PER_NS;
     if (pacer->due_ps >= floor_ps)
         return;
-    int64_t end_ps = pacer->window.end_ns * PS_PER_NS;
-    if (pacer->units_per_s)
+    if (floor_ps < end_ps)
+        floor_ps = max_i64(pacer->due_ps, floor_ps - pacer->slack_ps);
+    if (pacer->units_per_s && (!pacer->group_units || floor_ps >= end_ps))
         pacer->shortfall_ps += min_i64(floor_ps, end_ps) - pacer->due_ps;
     if (floor_ps < end_ps)
         pacer->due_ps = floor_ps;

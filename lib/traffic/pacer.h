@@ -19,7 +19,8 @@ struct pacer {
     int64_t frames_left, window_frames_left;
 
     /* Frames that go back to back. Without bursts or Poisson gaps there are no groups. */
-    int64_t group_frames, group_frames_left, group_units;
+    int64_t group_frames, group_frames_left, group_units, group_start_ps;
+    int64_t slack_ps; /* how far behind it may fall before it gives time up */
     struct random random;
 };
 

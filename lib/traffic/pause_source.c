@@ -7,13 +7,21 @@
 /* A pause then outlasts a stall of three quarters of its length: 63 us at 400G. */
 #define FRAMES_PER_PAUSE 4
 
+/* A watchdog may not notice so short a break between two pauses. */
+#define UNNOTICED_BREAK_NS (10 * NS_PER_US)
+
+/* What the far end sees of one priority, whichever storms hold it. */
+struct hold {
+    int64_t since_ns, until_ns, longest_ns;
+};
+
 struct storm_state {
     const struct storm *storm;
     struct storm_result result;
     int64_t interval_ns;
     struct window window;
     bool is_holding;
-    int64_t first_sent_ns, last_sent_ns;
+    int64_t last_sent_ns;
 };
 
 struct pause_source {
@@ -22,6 +30,8 @@ struct pause_source {
     const struct mac_address *mac;
     struct send_progress *progress;
     struct port_burst burst;
+    size_t port_index;
+    struct hold holds[PAUSE_TIMER_COUNT];
     size_t storm_count;
     struct storm_state storms[];
 };
@@ -55,6 +65,7 @@ struct pause_source *pause_source_create(const struct trial *trial, size_t port_
         return NULL;
     source->trial = trial;
     source->port = port;
+    source->port_index = port_index;
     source->mac = &trial->ports.items[port_index].mac;
     source->progress = progress;
     FOR_EACH(storm, trial->storms)
@@ -84,17 +95,26 @@ static bool send_pause(struct pause_source *source, uint16_t timers, uint16_t qu
     return false;
 }
 
+static void note_hold(struct pause_source *source, const struct storm_state *state, uint16_t timers,
+                      int64_t pause_ns, int64_t now_ns)
+{
+    bool is_meant_to_last = state->is_holding && !state->result.gaps_are_intended;
+    FOR_EACH_BIT(timer, timers) {
+        struct hold *hold = &source->holds[timer];
+        int64_t held_until_ns = is_meant_to_last ? now_ns : min_i64(now_ns, hold->until_ns);
+        hold->longest_ns = max_i64(hold->longest_ns, held_until_ns - hold->since_ns);
+        if (now_ns - held_until_ns > UNNOTICED_BREAK_NS)
+            hold->since_ns = now_ns;
+        hold->until_ns = now_ns + pause_ns;
+    }
+}
+
 static void note_frame(struct storm_state *state, int64_t now_ns)
 {
     struct storm_result *result = &state->result;
-    if (state->is_holding) {
-        int64_t meant_until_ns = min_i64(now_ns, state->window.end_ns);
-        result->largest_gap_ns =
-            max_i64(result->largest_gap_ns, meant_until_ns - state->last_sent_ns);
-        result->longest_hold_ns = max_i64(result->longest_hold_ns, now_ns - state->first_sent_ns);
-    } else {
-        state->first_sent_ns = now_ns;
-    }
+    int64_t gap_ns = min_i64(now_ns, state->window.end_ns) - state->last_sent_ns;
+    if (state->is_holding)
+        result->largest_gap_ns = max_i64(result->largest_gap_ns, gap_ns);
     state->last_sent_ns = now_ns;
     result->frames++;
 }
@@ -117,6 +137,7 @@ static bool release(struct pause_source *source, struct storm_state *state, int6
     uint16_t timers = timers_to_release(source, state);
     if (timers && !send_pause(source, timers, 0))
         return false;
+    note_hold(source, state, timers, 0, now_ns);
     note_frame(state, now_ns);
     state->result.frames -= !timers;
     state->is_holding = false;
@@ -139,6 +160,7 @@ static int64_t poll_storm(struct pause_source *source, struct storm_state *state
         return min_i64(due_ns, state->window.end_ns);
     if (!send_pause(source, storm->timers, storm->quanta))
         return now_ns + POLL_PERIOD_NS;
+    note_hold(source, state, storm->timers, state->result.pause_ns, now_ns);
     note_frame(state, now_ns);
     state->is_holding = true;
     return min_i64(now_ns + state->interval_ns, state->window.end_ns);
@@ -164,6 +186,9 @@ struct role pause_source_role(struct pause_source *source)
 
 void pause_source_collect(const struct pause_source *source, struct result *result)
 {
+    for (size_t timer = 0; timer < PAUSE_TIMER_COUNT; timer++)
+        result->ports.items[source->port_index].longest_hold_ns[timer] =
+            source->holds[timer].longest_ns;
     for (size_t i = 0; i < source->storm_count; i++) {
         const struct storm_state *state = &source->storms[i];
         result->storms.items[state->storm - source->trial->storms.items] = state->result;

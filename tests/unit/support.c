@@ -115,6 +115,7 @@ struct heap_port *heap_port_create(uint32_t buffer_bytes)
     };
     struct heap_port *port = calloc(1, sizeof(*port));
     port->port.operations = &operations;
+    port->port.speed_bps = TEST_SPEED_BPS;
     port->buffer_bytes = (uint32_t)max_i64(buffer_bytes, PORT_LEAST_BUFFER_BYTES);
     port->room = HEAP_PORT_MOST_FRAMES;
     return port;
