@@ -22,5 +22,5 @@ void analyzer_begin(struct analyzer *analyzer, int64_t start_host_ns);
 
 struct role analyzer_role(struct analyzer *analyzer);
 
-/* Once it is no longer polled: adds its counts to the result. */
+/* After its last poll: adds its counts to the result. */
 void analyzer_collect(struct analyzer *analyzer, int64_t end_ns, struct result *result);

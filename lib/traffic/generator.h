@@ -15,5 +15,5 @@ void generator_free(struct generator *generator);
 
 struct role generator_role(struct generator *generator);
 
-/* Once it is no longer polled: adds its counts to the result. */
+/* After its last poll: adds its counts to the result. */
 void generator_collect(struct generator *generator, struct result *result);
