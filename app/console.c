@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -16,6 +17,12 @@ static struct {
     time_t last_shown_s;
     bool is_on_screen;
 } progress;
+
+struct host console_host(void)
+{
+    const char *root = getenv("ROCEBENCH_HOST_ROOT");
+    return (struct host){root ? root : ""};
+}
 
 static void print_message(const char *kind, const char *message)
 {

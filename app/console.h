@@ -4,7 +4,11 @@
 #include "commands.h"
 
 #include "base/error.h"
+#include "host/sysfs.h"
 #include "trial/runner.h"
+
+/* This host, or the copy of one's /sys and /proc that ROCEBENCH_HOST_ROOT names. */
+struct host console_host(void);
 
 /* Prints the error, and returns EXIT_COULD_NOT_RUN. */
 enum exit_status console_fail(const struct error *error);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "host/card.h"
 #include "spec/testbed.h"
-
-#define NO_NUMA_NODE (-1)
 
 enum device_kind { DEVICE_PCI, DEVICE_VIRTUAL };
 

@@ -1,2 +1,5 @@
-sources = files('device.c', 'packet_socket.c', 'placement.c')
-uses = [libs['base'], libs['spec'], dependency('numa')]
+sources = files(
+    'card.c', 'dcb.c', 'device.c', 'netlink.c', 'packet_socket.c', 'placement.c', 'qos_match.c',
+    'roce_engine.c', 'sysfs.c',
+)
+uses = [libs['base'], libs['wire'], libs['spec'], libs['result'], dependency('libmnl'), dependency('numa')]

@@ -25,7 +25,7 @@ struct builder {
     int64_t record_count;
 };
 
-static struct nic_qos qos_of_policy(const struct policy *policy)
+struct nic_qos nic_qos_of_policy(const struct policy *policy)
 {
     struct nic_qos qos = {0};
     for (size_t dscp = 0; dscp < DSCP_COUNT; dscp++) {
@@ -89,7 +89,7 @@ static bool find_port(struct builder *builder, const struct origin *origin, cons
 
     struct trial_port *port = &trial->ports.items[trial->ports.count++];
     text_copy(port->name, sizeof(port->name), name);
-    port->qos = qos_of_policy(builder->policy);
+    port->qos = nic_qos_of_policy(builder->policy);
     set_default_addresses(port, wired ? (size_t)(wired - builder->testbed->ports.items) : *index);
     if (wired)
         set_testbed_addresses(port, wired);
