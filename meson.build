@@ -12,6 +12,7 @@ project(
 
 add_project_arguments(
     '-D_GNU_SOURCE',
+    '-DALLOW_EXPERIMENTAL_API', # for rte_eth_read_clock()
     '-DROCEBENCH_VERSION="@0@"'.format(meson.project_version()),
     '-Wshadow',
     '-Wstrict-prototypes',

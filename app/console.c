@@ -73,6 +73,12 @@ static void show_progress(void *context, int64_t elapsed_ns, int64_t duration_ns
             format_time(duration_ns).text, progress.is_on_screen ? "" : "\n");
 }
 
+static void notify(void *context, const char *text)
+{
+    (void)context;
+    print_message("", text);
+}
+
 struct trial_watch console_watch(void)
 {
     struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART}, hangup;
@@ -81,7 +87,8 @@ struct trial_watch console_watch(void)
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
         sigaction(SIGHUP, &action, NULL);
     progress.last_shown_s = time(NULL) + 1;
-    return (struct trial_watch){.interruptions = &interruptions, .show_progress = show_progress};
+    return (struct trial_watch){
+        .interruptions = &interruptions, .show_progress = show_progress, .notify = notify};
 }
 
 void console_end_progress(void)

@@ -115,7 +115,8 @@ static enum exit_status run_on(struct trial_runner *runner, struct run_inputs *i
     struct error error, capture_error;
     complete_trial(&inputs->trial, runner, options);
     struct trial_watch watch = console_watch();
-    if (options->capture && !(watch.capture = open_capture(inputs, options, &error)))
+    if (!runner->reach(runner, &inputs->trial, &error) ||
+        (options->capture && !(watch.capture = open_capture(inputs, options, &error))))
         return console_fail(&error);
 
     struct result result;
@@ -134,10 +135,12 @@ static enum exit_status run_profile(const struct run_options *options)
 {
     struct error error;
     struct run_inputs inputs;
+    struct trial_watch watch;
     struct trial_runner *runner = NULL;
     if (run_inputs_load(&inputs, options, &error) &&
         (!options->folder || report_folder_prepare(options->folder, &error))) {
-        console_watch();
+        watch = console_watch();
+        inputs.dataplane.watch = &watch;
         runner = dataplane_open(&inputs.dataplane, &inputs.trial, &error);
     }
     enum exit_status status = runner ? run_on(runner, &inputs, options) : console_fail(&error);

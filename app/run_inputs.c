@@ -1,5 +1,7 @@
 #include "run_inputs.h"
 
+#include "console.h"
+
 #include "trial/from_profile.h"
 
 #define DEFAULT_SPEED_BPS (400 * GIGA)
@@ -51,7 +53,11 @@ static bool load_files(struct run_inputs *inputs, const struct run_options *opti
 bool run_inputs_load(struct run_inputs *inputs, const struct run_options *options,
                      struct error *error)
 {
-    *inputs = (struct run_inputs){.dataplane = {.cpus = options->cpus}};
+    *inputs =
+        (struct run_inputs){.dataplane = {.cpus = options->cpus,
+                                          .host = console_host(),
+                                          .configures_nics = options->configures_nics,
+                                          .allows_default_route = options->allows_default_route}};
     inputs->dataplane.eal_arguments.items = options->line.after_dashes.items;
     inputs->dataplane.eal_arguments.count = options->line.after_dashes.count;
     inputs->dataplane.log = options->is_verbose ? stderr : NULL;

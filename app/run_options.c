@@ -22,6 +22,14 @@ static const struct command_option OPTIONS[] = {
      "FILE",
      "use real ports; without it, no device is touched",
      0},
+    {{"configure-nic", .offset = AT(configures_nics)},
+     NULL,
+     "set the mlx5 NICs' trust, DSCP map and PFC to the policy's, and restore them on exit",
+     0},
+    {{"allow-default-route", .offset = AT(allows_default_route)},
+     NULL,
+     "use a port even if it carries this host's default route",
+     0},
     {{"switch", AT(switch_policy), .type = &TEXT_VALUE},
      "POLICY",
      "what the embedded switch really does (default: the policy, or ai-fabric-400g)",
@@ -133,6 +141,8 @@ bool run_options_read(struct run_options *options, int count, char **arguments, 
         if (options_have(&options->line, only_embedded[i]))
             return error_set(error, "--%s is for the embedded fabric, and --testbed replaces that",
                              only_embedded[i]);
+    if (options->configures_nics && (!options->testbed || !options->policy))
+        return error_set(error, "--configure-nic needs --testbed and --policy");
     if (options_have(&options->line, "snaplen") && !options->capture)
         return error_set(error, "--snaplen needs --capture FILE");
     if (options->snap_bytes == 0)

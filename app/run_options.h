@@ -9,7 +9,7 @@ struct run_options {
     int nic_model, icrc_checking, fail_on;
     int64_t speed_bps, snap_bytes, duration_ns, seed;
     code_ranges cpus;
-    bool is_realtime, wants_json, is_verbose;
+    bool is_realtime, wants_json, is_verbose, configures_nics, allows_default_route;
 };
 
 enum fail_on { FAIL_ON_ERROR, FAIL_ON_WARNING };

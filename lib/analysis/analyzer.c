@@ -4,11 +4,12 @@
 #include "analysis/receiver.h"
 #include "analysis/totals.h"
 #include "port/clock_map.h"
+#include "trial/control.h"
 
 #include <stdlib.h>
 
 #define ICRC_SAMPLE_PERIOD 61 /* a prime, so that it does not fall in step with QPs or messages */
-#define CLOCK_READING_PERIOD_NS (100 * NS_PER_MS)
+#define CLOCK_READING_PERIOD_NS (10 * NS_PER_MS)
 
 /* A port's QPs share this many bits of reordering window. */
 #define WINDOW_BUDGET_BITS (INT64_C(1) << 26)
@@ -21,6 +22,7 @@ struct analyzer {
     struct port *port;
     struct tally *received;
     struct capture_tap *tap;
+    struct inbox *inbox;
 
     struct clock_map clock;
     int64_t start_host_ns, clock_due_ns;
@@ -70,7 +72,7 @@ struct analyzer *analyzer_create(const struct trial *trial, size_t port_index, s
     analyzer->port = port;
     analyzer->received = received;
     analyzer->tap = tap;
-    analyzer->clock.anchor = port->operations->read_clock(port);
+    clock_map_follow(&analyzer->clock, port->operations->read_clock(port));
     if (add_receivers(analyzer) &&
         pause_tracker_init(&analyzer->pauses, trial->ports.items[port_index].speed_bps,
                            trial->series_bin_ns, trial->series_bin_limit))
@@ -95,15 +97,20 @@ void analyzer_free(struct analyzer *analyzer)
 /* The port's clock drifts against the host's, so their relation is measured again and again. */
 static void follow_clock(struct analyzer *analyzer, int64_t now_ns)
 {
-    struct clock_reading reading = analyzer->port->operations->read_clock(analyzer->port);
-    analyzer->clock = clock_map_between(analyzer->clock.anchor, reading);
+    clock_map_follow(&analyzer->clock, analyzer->port->operations->read_clock(analyzer->port));
     analyzer->clock_due_ns = now_ns + CLOCK_READING_PERIOD_NS;
+}
+
+void analyzer_set_inbox(struct analyzer *analyzer, struct inbox *inbox)
+{
+    analyzer->inbox = inbox;
 }
 
 void analyzer_begin(struct analyzer *analyzer, int64_t start_host_ns)
 {
     analyzer->start_host_ns = start_host_ns;
     follow_clock(analyzer, 0);
+    analyzer->clock_due_ns = INT64_MIN; /* the first frame may be long in coming */
 }
 
 static enum icrc_state check_icrc(struct analyzer *analyzer, const struct frame *frame)
@@ -143,13 +150,16 @@ static bool analyze(struct analyzer *analyzer, unsigned slot)
     uint32_t length = burst->length[slot];
     int64_t arrival_ns =
         clock_map_host_ns(&analyzer->clock, burst->ticks[slot]) - analyzer->start_host_ns;
-    if (analyzer->tap)
-        capture_tap_add(analyzer->tap, burst->data[slot], burst->held_bytes[slot], length,
-                        arrival_ns);
-
     struct frame frame;
     frame_parse(&frame, burst->data[slot], burst->held_bytes[slot], length,
                 analyzer->trial->roce_port);
+    if (UNLIKELY(frame.kind == FRAME_OTHER) && analyzer->inbox &&
+        frame_is_control(analyzer->trial, frame.data, frame.held_bytes)) {
+        inbox_post(analyzer->inbox, frame.data, frame.held_bytes);
+        return false;
+    }
+    if (analyzer->tap)
+        capture_tap_add(analyzer->tap, frame.data, frame.held_bytes, length, arrival_ns);
     enum icrc_state icrc = check_icrc(analyzer, &frame);
     totals_count(analyzer->totals, &frame, icrc);
 
@@ -196,8 +206,12 @@ void analyzer_collect(struct analyzer *analyzer, int64_t end_ns, struct result *
     struct port_result *port = &result->ports.items[analyzer->port_index];
     for (size_t i = 0; i < TOTAL_COUNT; i++)
         port->totals[i] += analyzer->totals[i];
-    if (!analyzer->port->stamps_on_arrival)
+    if (!analyzer->port->stamps_on_arrival) {
         port->longest_stall_ns = max_i64(port->longest_stall_ns, analyzer->longest_stall_ns);
+    } else if (analyzer->clock.ns_per_tick_q32 > 0) {
+        port->clock_error_ns = max_i64(port->clock_error_ns, analyzer->clock.worst_error_ns);
+        port->clock_hz = scale_i64(NS_PER_S, INT64_C(1) << 32, analyzer->clock.ns_per_tick_q32);
+    }
     pause_tracker_collect(&analyzer->pauses, end_ns, port);
     for (size_t i = 0; i < analyzer->trial->streams.count; i++)
         if (analyzer->receivers[i])

@@ -3,6 +3,7 @@
 
 #include "base/tally.h"
 #include "capture/capture.h"
+#include "port/inbox.h"
 #include "port/port.h"
 #include "port/role.h"
 #include "trial/trial.h"
@@ -16,6 +17,9 @@ struct analyzer;
 struct analyzer *analyzer_create(const struct trial *trial, size_t port_index, struct port *port,
                                  struct tally *received, struct capture_tap *tap);
 void analyzer_free(struct analyzer *analyzer);
+
+/* From then on, control frames go there, and are neither counted nor captured. */
+void analyzer_set_inbox(struct analyzer *analyzer, struct inbox *inbox);
 
 /* Some milliseconds later, which gives the clock's rate. The trial starts at `start_host_ns`. */
 void analyzer_begin(struct analyzer *analyzer, int64_t start_host_ns);

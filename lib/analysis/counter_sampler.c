@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define LINK_CHECK_PERIOD_NS (10 * NS_PER_MS)
+
 bool counter_sampler_init(struct counter_sampler *sampler, const struct trial *trial,
                           struct port **ports, struct result *result)
 {
@@ -35,15 +37,31 @@ static int64_t next_time_ns(const struct counter_sampler *sampler)
                : TIME_NEVER;
 }
 
+static void watch_links(struct counter_sampler *sampler, int64_t now_ns)
+{
+    sampler->link_check_ns = TIME_NEVER;
+    for (size_t i = 0; i < sampler->trial->ports.count; i++) {
+        struct port *port = sampler->ports[i];
+        struct port_result *row = &sampler->result->ports.items[i];
+        if (!port->operations->has_link || row->link_down_ns != UNMEASURED)
+            continue;
+        sampler->link_check_ns = now_ns + LINK_CHECK_PERIOD_NS;
+        if (!port->operations->has_link(port))
+            row->link_down_ns = now_ns;
+    }
+}
+
 /* Readings that it is too late for are left out. */
 static int64_t poll_sampler(void *state, int64_t now_ns)
 {
     struct counter_sampler *sampler = state;
+    if (now_ns >= sampler->link_check_ns)
+        watch_links(sampler, now_ns);
     if (now_ns >= next_time_ns(sampler))
         take_samples(sampler, now_ns);
     while (now_ns >= next_time_ns(sampler))
         sampler->next_time++;
-    return next_time_ns(sampler);
+    return min_i64(next_time_ns(sampler), sampler->link_check_ns);
 }
 
 struct role counter_sampler_role(struct counter_sampler *sampler)
@@ -82,6 +100,9 @@ bool counter_sampler_finish(struct counter_sampler *sampler, int64_t now_ns)
 {
     take_samples(sampler, now_ns);
     FOR_EACH(port, sampler->result->ports) {
+        FOR_EACH(sample, port->samples) /* a link can come back between two looks at it */
+            if (port->link_down_ns == UNMEASURED && sample->change.value[NIC_LINK_DOWN_EVENTS] > 0)
+                port->link_down_ns = sample->time_ns;
         for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
             bool has_counters =
                 port_counter(port, NIC_RX_PAUSE + priority) != UNMEASURED &&

@@ -1,6 +1,7 @@
 /*
- * The role that reads every port's counters before, during and after a trial. A reading may take
- * milliseconds, so it never shares a thread with a generator or an analyzer on a real clock.
+ * The role that watches every port's link, and reads its counters before, during and after a trial.
+ * A reading may take milliseconds, so it never shares a thread with a generator or an analyzer on a
+ * real clock.
  */
 #pragma once
 
@@ -13,6 +14,7 @@ struct counter_sampler {
     struct port **ports;
     struct result *result;
     size_t next_time;
+    int64_t link_check_ns;
     struct nic_counters before[MOST_PORTS];
 };
 

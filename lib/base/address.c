@@ -60,3 +60,17 @@ struct formatted address_format_ip(const struct ip_address *ip)
     inet_ntop(ip->version == 6 ? AF_INET6 : AF_INET, ip->bytes, out.text, sizeof(out.text));
     return out;
 }
+
+bool address_ip_equal(const struct ip_address *a, const struct ip_address *b)
+{
+    return a->version && a->version == b->version &&
+           memcmp(a->bytes, b->bytes, address_ip_bytes(a->version)) == 0;
+}
+
+bool address_ip_within(const struct ip_address *address, const struct ip_address *prefix)
+{
+    for (unsigned bit = 0; bit < prefix->prefix_bits; bit++)
+        if ((address->bytes[bit / 8] ^ prefix->bytes[bit / 8]) & 0x80 >> bit % 8)
+            return false;
+    return address->version == prefix->version;
+}

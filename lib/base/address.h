@@ -25,3 +25,7 @@ static inline size_t address_ip_bytes(unsigned version)
 {
     return version == 6 ? 16 : 4;
 }
+
+/* No address equals anything. Prefix lengths are not compared. */
+bool address_ip_equal(const struct ip_address *a, const struct ip_address *b);
+bool address_ip_within(const struct ip_address *address, const struct ip_address *prefix);

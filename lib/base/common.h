@@ -24,6 +24,9 @@
 #define PRIORITY_COUNT 8
 #define DSCP_COUNT 64
 
+/* The most generators, and the most analyzers, that one port has. */
+#define MOST_SHARES 16
+
 /* Room for a port, flow or class name and its terminator. */
 #define NAME_BYTES 128
 

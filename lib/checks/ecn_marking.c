@@ -12,6 +12,8 @@
 
 struct marking {
     int64_t capable, marked, wrongly_marked;
+    int64_t own_marks; /* that the receiving NICs made themselves, in any class */
+    uint64_t receivers;
     int64_t from_full_queue; /* frames that surely left while their sender was paused */
     bool was_paused;
 };
@@ -64,6 +66,9 @@ static void add_flow(struct marking *marking, const struct run_evidence *run,
     } else if (tos_ecn(flow->tos) != ECN_CE) {
         marking->capable += flow_counts_total(&flow->counts, FLOW_RECEIVED);
         marking->marked += marked;
+        marking->own_marks +=
+            has_bit(marking->receivers, flow->to) ? 0 : port_own_marks(receiver_of(run, flow));
+        marking->receivers |= UINT64_C(1) << flow->to;
         int64_t paused_ns = port_pause_total(sender_of(run, flow), flow->priority, PAUSE_PAUSED_NS);
         marking->was_paused |= paused_ns > 0;
         marking->from_full_queue +=
@@ -90,10 +95,15 @@ static void conclude(struct check *check, const struct marking *marking,
     if (marking->wrongly_marked > 0)
         check_conclude(check, VERDICT_FAIL, "%s frames that were sent as Not-ECT arrived marked CE",
                        format_count(marking->wrongly_marked).text);
+    else if (marking->marked > 0 && marking->marked <= marking->own_marks)
+        check_conclude(check, VERDICT_INCONCLUSIVE,
+                       "%s frames arrived marked CE, but the tester's own NICs marked as many",
+                       format_count(marking->marked).text);
     else if (marking->marked > 0)
         check_conclude(check, VERDICT_PASS,
                        "%s of %s frames were marked CE (the curve itself is not judged)",
-                       format_count(marking->marked).text, format_count(marking->capable).text);
+                       format_count(marking->marked - marking->own_marks).text,
+                       format_count(marking->capable).text);
     else if (due >= MARKS_THAT_MUST_SHOW)
         check_conclude(check, VERDICT_FAIL,
                        "no frame was marked while the senders were paused, where the policy gives "
@@ -122,6 +132,7 @@ void check_ecn_marking(const struct run_evidence *run, const struct traffic_clas
     struct check check = check_of_class("ecn-marking", class);
     check_measure(&check, "ecn_capable", (double)marking.capable);
     check_measure(&check, "marked", (double)marking.marked);
+    check_measure(&check, "marked_by_nic", (double)marking.own_marks);
     check_measure(&check, "not_ect_marked", (double)marking.wrongly_marked);
     conclude(&check, &marking, class);
     judgement_add_check(judgement, &check);

@@ -90,7 +90,8 @@ bool flow_fell_short(const struct run_evidence *run, const struct flow_result *f
 
 bool path_is_proved(const struct run_evidence *run, const struct flow_result *flow)
 {
-    if (run->result->is_embedded || flow_counts_total(&flow->counts, FLOW_RECEIVED) > 0)
+    if (run->result->is_embedded || flow_counts_total(&flow->counts, FLOW_RECEIVED) > 0 ||
+        stream_of(run, flow)->path_state == PATH_TOO_NARROW)
         return true;
     FOR_EACH(other, run->result->flows)
         if (other->from == flow->from && other->to == flow->to &&
@@ -136,7 +137,8 @@ static int64_t own_drops(const struct loss *loss, const struct run_evidence *run
     FOR_EACH_BIT(port, loss->senders)
         drops += max_i64(0, port_counter(&run->result->ports.items[port], NIC_TX_DISCARDS));
     FOR_EACH_BIT(port, loss->receivers)
-        drops += max_i64(0, port_receive_drops(&run->result->ports.items[port]));
+        drops += max_i64(0, port_receive_drops(&run->result->ports.items[port])) +
+                 max_i64(0, port_counter(&run->result->ports.items[port], NIC_RX_CRC_ERRORS));
     return drops;
 }
 
@@ -144,6 +146,15 @@ const char *loss_doubt(const struct loss *loss, const struct run_evidence *run)
 {
     if (!run->result->has_drained)
         return "the run ended before the fabric had drained";
+    FOR_EACH_BIT(port, loss->senders | loss->receivers)
+        if (run->result->ports.items[port].link_down_ns != UNMEASURED)
+            return "a link went down";
+
+    /* Only the switch counts what a cable spoils on the way to it, but the way back shows a bad
+     * one. */
+    FOR_EACH_BIT(port, loss->senders & ~loss->receivers)
+        if (port_cable_errors(&run->result->ports.items[port]) > 0)
+            return "a sender's cable has errors";
     if (loss->is_path_unproved)
         return "nothing at all crossed the path, so it may be dead";
     if (loss->ignored_pause)
@@ -152,7 +163,7 @@ const char *loss_doubt(const struct loss *loss, const struct run_evidence *run)
         if (port_receive_drops(&run->result->ports.items[port]) == UNMEASURED)
             return "a receiving port cannot tell whether it dropped them itself";
     if (own_drops(loss, run) >= loss->frames)
-        return "the tester's own ports dropped as many";
+        return "the tester's own ports and their cables lost as many";
     int64_t rushed = 0;
     FOR_EACH_BIT(port, loss->may_overflow ? loss->receivers : 0)
         rushed += frames_rushed_towards(run, port);

@@ -172,7 +172,7 @@ static void judge_latency(const struct run_evidence *run, const struct flow_resu
     double value = latency_of(flow, figure);
     bool has_rushed = frames_rushed_towards(run, flow->to) > 0;
     bool has_queued = flow_waited_for_own_port(run, flow);
-    double stall_ns = (double)receiver_of(run, flow)->longest_stall_ns;
+    double stall_ns = (double)port_latency_error_ns(receiver_of(run, flow));
     struct expected expected = {
         .group = "latency_ns.",
         .key = latency_figure_key(figure),
@@ -181,7 +181,7 @@ static void judge_latency(const struct run_evidence *run, const struct flow_resu
         .value = value,
         .without_own_faults = has_rushed || has_queued ? 0 : fmax(0, value - stall_ns),
         .own_fault = has_queued ? "its frames also waited in the sender's own full queue"
-                                : "the tester's own lcores were late by enough to explain that",
+                                : "the tester's own timing may be off by that much",
     };
     judge(run, flow, &expected, judgement);
 }

@@ -1,6 +1,8 @@
 /* Findings about the run itself: what a reader should know before trusting its figures. */
 #include "checks/run_checks.h"
 
+#include "trial/path_advice.h"
+
 #include <string.h>
 
 /* Of one kind, so that a mesh of thousands of flows does not bury the rest. */
@@ -29,8 +31,12 @@ static void find_in_flow(const struct run_evidence *run, const struct flow_resul
                flow->name, from, format_time(run->result->duration_ns).text);
     if (sent > 0 && flow_counts_total(counts, FLOW_RECEIVED) == 0)
         REPORT("path-silent", SEVERITY_WARNING,
-               "none of the %s frames of the flow %s got from %s to %s", format_count(sent).text,
-               flow->name, from, to);
+               "none of the %s frames of the flow %s got from %s to %s%s", format_count(sent).text,
+               flow->name, from, to,
+               stream_of(run, flow)->path_state == PATH_OPEN
+                   ? ", though probes did: look for a filter on its DSCP or UDP port, or a NIC "
+                     "whose RoCE engine is on"
+                   : "");
     if (flow_fell_short(run, flow))
         REPORT("rate-not-reached", SEVERITY_WARNING,
                "the flow %s from %s missed %s of its schedule with no pause seen and room on the "
@@ -67,6 +73,9 @@ static void find_in_flow_plan(const struct run_evidence *run, const struct flow_
         REPORT("own-queue", SEVERITY_NOTE,
                "the flow %s filled the transmit queue at %s, so its latency includes that wait",
                flow->name, from);
+    char advice[640];
+    if (path_advice(run->trial, stream, advice, sizeof(advice)))
+        REPORT("path-dead", SEVERITY_WARNING, "%s", advice);
     if (run->trial->ports.items[flow->from].qos.trusts_pcp && !stream->has_vlan)
         REPORT("untagged", SEVERITY_WARNING,
                "the flow %s has no VLAN tag, so under `trust: pcp` it has PCP 0 whatever its DSCP",
@@ -86,6 +95,31 @@ static void find_in_policy(const struct run_evidence *run, struct judgement *jud
             REPORT("pfc-unused", SEVERITY_WARNING,
                    "the class %s has `pfc` but not `lossless: true`, so it is judged as lossy",
                    class->name);
+}
+
+static void find_on_link(const struct run_evidence *run, const struct port_result *port,
+                         struct judgement *judgement)
+{
+    if (port->link_down_ns != UNMEASURED)
+        REPORT("link-down", SEVERITY_ERROR, "the link of the port %s went down %s into the run",
+               port->name, format_time(port->link_down_ns).text);
+    if (port_cable_errors(port) > 0)
+        REPORT(
+            "cable-errors", SEVERITY_WARNING,
+            "the port %s had %s frames with a bad CRC, and %s errors in all: check its cable and "
+            "optics",
+            port->name, format_count(max_i64(0, port_counter(port, NIC_RX_CRC_ERRORS))).text,
+            format_count(port_cable_errors(port)).text);
+    if (port_own_marks(port) > 0)
+        REPORT("nic-marks", SEVERITY_WARNING,
+               "the NIC of the port %s marked %s frames CE itself, because the host was slow",
+               port->name, format_count(port_own_marks(port)).text);
+    FOR_EACH_BIT(priority, run->policy && port->neighbour.has_pfc
+                               ? run->policy->lossless_priorities & ~port->neighbour.pfc_priorities
+                               : 0)
+        REPORT("dcbx-mismatch", SEVERITY_WARNING,
+               "at the port %s, the switch's DCBX has PFC off for the lossless priority %d",
+               port->name, (int)priority);
 }
 
 static void find_in_port(const struct run_evidence *run, const struct port_result *port,
@@ -174,8 +208,14 @@ void find_run_faults(const struct run_evidence *run, struct judgement *judgement
         find_in_flow(run, flow, judgement);
         find_in_flow_plan(run, flow, judgement);
     }
-    FOR_EACH(port, result->ports)
+    FOR_EACH(port, result->ports) {
         find_in_port(run, port, judgement);
+        find_on_link(run, port, judgement);
+    }
+    if (result->wanted_lcores > result->lcores)
+        REPORT("lcores-shared", SEVERITY_NOTE,
+               "the ports' rates call for %d lcores, and they share %d", (int)result->wanted_lcores,
+               (int)result->lcores);
     FOR_EACH(storm, result->storms)
         find_in_storm(run, storm, judgement);
 }

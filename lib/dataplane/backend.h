@@ -5,6 +5,16 @@
 #include "dataplane/host_clock.h"
 #include "dataplane/port_needs.h"
 #include "fabric/fabric.h"
+#include "traffic/station.h"
+
+/* On a device with one queue each way, these may all be the same port. */
+struct open_port {
+    struct port *control; /* sends pauses and control frames, and has the counters */
+    struct port *senders[MOST_SHARES], *receivers[MOST_SHARES];
+    size_t sender_count, receiver_count;
+    const char *devargs;
+    int numa_node, pool_numa_node;
+};
 
 struct dataplane {
     struct trial_runner runner;
@@ -14,8 +24,11 @@ struct dataplane {
     struct host_clock clock;
     struct eal eal;
 
-    struct port *ports[MOST_PORTS]; /* in the trial's order */
-    struct fabric *fabric;          /* NULL on a testbed */
+    int64_t cpu_count, wanted_lcores;
+
+    struct station stations[MOST_PORTS]; /* without a port where there is nobody to talk to */
+    struct open_port ports[MOST_PORTS];  /* in the trial's order */
+    struct fabric *fabric;               /* NULL on a testbed */
     const struct backend *backend;
     void *backend_state;
 };
@@ -28,7 +41,10 @@ struct backend {
     /* After: opens the ports. */
     bool (*open)(struct dataplane *dataplane, const struct trial *trial, struct error *error);
 
-    /* Undoes as much of the two as was done. */
+    /* NULL where every path is there by construction. */
+    bool (*reach)(struct dataplane *dataplane, struct trial *trial, struct error *error);
+
+    /* Undoes as much as was done. */
     void (*close)(struct dataplane *dataplane);
 };
 
@@ -37,3 +53,13 @@ extern const struct backend EMBEDDED_BACKEND, TESTBED_BACKEND;
 bool dataplane_run_trial(struct dataplane *dataplane, const struct trial *trial,
                          const struct trial_watch *watch, struct result *result,
                          struct error *error);
+
+bool dataplane_is_interrupted(const struct dataplane *dataplane);
+void dataplane_notify(const struct dataplane *dataplane, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The row has its name already. */
+void dataplane_describe_port(const struct dataplane *dataplane, size_t index,
+                             struct port_result *row);
+
+/* Notifies of the placement, and of any path that the probes found wrong. */
+void dataplane_announce(const struct dataplane *dataplane, const struct trial *trial);

@@ -1,5 +1,7 @@
 #include "dataplane/backend.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,10 +11,38 @@ static void describe_ports(struct trial_runner *runner, struct trial *trial)
     const struct dataplane *dataplane = (struct dataplane *)runner;
     for (size_t i = 0; i < trial->ports.count; i++) {
         struct trial_port *port = &trial->ports.items[i];
-        port->speed_bps = dataplane->ports[i]->speed_bps;
+        port->speed_bps = dataplane->ports[i].control->speed_bps;
         if (!port->has_mac)
-            port->mac = dataplane->ports[i]->mac;
+            port->mac = dataplane->ports[i].control->mac;
     }
+}
+
+bool dataplane_is_interrupted(const struct dataplane *dataplane)
+{
+    const struct trial_watch *watch = dataplane->settings.watch;
+    return watch && watch->interruptions && atomic_load(watch->interruptions) > 0;
+}
+
+void dataplane_notify(const struct dataplane *dataplane, const char *format, ...)
+{
+    const struct trial_watch *watch = dataplane->settings.watch;
+    char text[1200] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    text_append_va(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    if (watch && watch->notify)
+        watch->notify(watch->context, text);
+}
+
+static bool reach(struct trial_runner *runner, struct trial *trial, struct error *error)
+{
+    struct dataplane *dataplane = (struct dataplane *)runner;
+    if (dataplane->backend->reach && !dataplane->backend->reach(dataplane, trial, error))
+        return false;
+    if (!dataplane->clock.is_virtual)
+        dataplane_announce(dataplane, trial);
+    return true;
 }
 
 static bool run(struct trial_runner *runner, const struct trial *trial,
@@ -38,6 +68,12 @@ static bool start(struct dataplane *dataplane, const struct trial *trial, struct
     cpu_set_t usable;
     if (sched_getaffinity(0, sizeof(usable), &usable) != 0)
         return error_set(error, "cannot tell which CPUs to use: %s", strerror(errno));
+    placement_learn_cores(&dataplane->placement, &settings->host, &usable);
+    FOR_EACH(range, settings->cpus)
+        dataplane->cpu_count += range->last - range->first + 1;
+    if (dataplane->cpu_count == 0)
+        dataplane->cpu_count = CPU_COUNT(&usable);
+
     struct eal_needs needs = {.placement = &dataplane->placement};
     if (!dataplane->backend->plan(dataplane, trial, &needs, error) ||
         !placement_decide(&dataplane->placement, &usable, &settings->cpus, error) ||
@@ -55,8 +91,10 @@ struct trial_runner *dataplane_open(const struct dataplane_settings *settings,
         error_no_memory(error);
         return NULL;
     }
-    dataplane->runner = (struct trial_runner){describe_ports, run, close_dataplane};
+    dataplane->runner = (struct trial_runner){describe_ports, reach, run, close_dataplane};
     dataplane->settings = *settings;
+    if (!settings->host.root)
+        dataplane->settings.host.root = "";
     dataplane->backend = settings->testbed ? &TESTBED_BACKEND : &EMBEDDED_BACKEND;
     if (start(dataplane, trial, error))
         return &dataplane->runner;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fabric/nic.h"
+#include "host/sysfs.h"
 #include "spec/policy.h"
 #include "spec/testbed.h"
 #include "trial/runner.h"
@@ -14,6 +15,11 @@ struct dataplane_settings {
     enum nic_model nic_model;
     int64_t speed_bps;
     bool is_realtime;
+
+    struct host host;     /* without a root, this host */
+    bool configures_nics; /* to the trial's QoS, until it closes */
+    bool allows_default_route;
+    const struct trial_watch *watch; /* for what happens outside a trial; may be NULL */
 
     code_ranges cpus; /* empty for any that the process may use */
     LIST_OF(char *) eal_arguments;

@@ -124,7 +124,7 @@ static bool allocate_pause_frame(void *context, struct fabric_frame *frame)
 static void release_frame(void *context, void *buffer)
 {
     (void)context;
-    rte_pktmbuf_free(buffer);
+    mbufs_release(NULL, &buffer, 1);
 }
 
 static void open_port(struct dataplane *dataplane, size_t index, struct stamp_field stamp)
@@ -144,7 +144,15 @@ static void open_port(struct dataplane *dataplane, size_t index, struct stamp_fi
         .clock = &dataplane->clock,
         .stamp = stamp,
     };
-    dataplane->ports[index] = &embedded->ports[index].port;
+    struct port *port = &embedded->ports[index].port;
+    dataplane->ports[index] =
+        (struct open_port){.control = port,
+                           .senders = {port},
+                           .receivers = {port},
+                           .sender_count = dataplane->needs.ports[index].generators,
+                           .receiver_count = 1,
+                           .numa_node = NO_NUMA_NODE,
+                           .pool_numa_node = NO_NUMA_NODE};
 }
 
 static bool open_ports(struct dataplane *dataplane, const struct trial *trial, struct error *error)
@@ -184,4 +192,4 @@ static void close_ports(struct dataplane *dataplane)
     free(embedded);
 }
 
-const struct backend EMBEDDED_BACKEND = {plan, open_ports, close_ports};
+const struct backend EMBEDDED_BACKEND = {plan, open_ports, NULL, close_ports};

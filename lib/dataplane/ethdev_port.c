@@ -4,65 +4,72 @@
 
 static bool allocate(struct port *port, struct port_burst *burst, unsigned count)
 {
-    return pool_allocate_burst(&((struct ethdev_port *)port)->transmit_pool, burst, count);
+    return pool_allocate_burst(((struct ethdev_view *)port)->pool, burst, count);
+}
+
+static inline unsigned transmit(const struct ethdev_view *view, unsigned queue, void **buffers,
+                                unsigned count)
+{
+    handover_give(buffers, count);
+    return rte_eth_tx_burst(view->device->id, view->queue_of[queue], (struct rte_mbuf **)buffers,
+                            (uint16_t)count);
 }
 
 static unsigned send_frames(struct port *port, unsigned queue, struct port_burst *burst,
                             unsigned first, unsigned count)
 {
-    const struct ethdev_port *self = (struct ethdev_port *)port;
     mbufs_prepare_to_send(burst, first, count);
-    return rte_eth_tx_burst(self->id, self->queue_of[queue],
-                            (struct rte_mbuf **)burst->buffer + first, (uint16_t)count);
+    return transmit((struct ethdev_view *)port, queue, burst->buffer + first, count);
 }
 
-static unsigned receive(struct port *port, struct port_burst *burst)
+/* The queue waits at the first frame's time, and the others follow it. */
+static unsigned send_at(struct port *port, unsigned queue, struct port_burst *burst, unsigned first,
+                        unsigned count, int64_t time_ns)
 {
-    struct ethdev_port *self = (struct ethdev_port *)port;
-    unsigned count = rte_eth_rx_burst(self->id, self->next_receive_queue,
-                                      (struct rte_mbuf **)burst->buffer, PORT_BURST_FRAMES);
-    if (++self->next_receive_queue == self->receive_queue_count)
-        self->next_receive_queue = 0;
-    if (count > 0)
-        mbufs_describe(burst, count, (struct stamp_field){0},
-                       (uint64_t)host_clock_now_ns(self->clock));
-    return count;
-}
-
-static struct clock_reading read_clock(struct port *port)
-{
-    int64_t now_ns = host_clock_now_ns(((struct ethdev_port *)port)->clock);
-    return (struct clock_reading){now_ns, (uint64_t)now_ns};
+    struct ethdev_view *view = (struct ethdev_view *)port;
+    mbufs_prepare_to_send(burst, first, count);
+    ethdev_schedule(view, burst->buffer[first], port->trial_start_ns + time_ns);
+    return transmit(view, queue, burst->buffer + first, count);
 }
 
 static void push(struct port *port)
 {
-    packet_sockets_push(&((struct ethdev_port *)port)->sockets);
+    packet_sockets_push(&((struct ethdev_view *)port)->device->sockets);
 }
 
-static struct nic_counters read_counters(struct port *port)
+/* The device's queues are dealt out among its analyzers, and each takes its own in turn. */
+static unsigned receive(struct port *port, struct port_burst *burst)
 {
-    struct ethdev_port *self = (struct ethdev_port *)port;
-    struct packet_sockets *sockets = &self->sockets;
-    struct nic_counters counters = nic_counters_unmeasured();
-    struct rte_eth_stats stats;
-    if (rte_eth_stats_get(self->id, &stats) != 0 ||
-        (sockets->count && !packet_sockets_count(sockets)))
-        return counters;
-    int64_t unsent =
-        sockets->count ? max_i64(0, (int64_t)stats.opackets - sockets->transmitted) : 0;
-    counters.value[NIC_RX_OUT_OF_BUFFER] = (int64_t)stats.imissed + sockets->receive_drops;
-    counters.value[NIC_RX_DISCARDS] = (int64_t)stats.ierrors;
-    counters.value[NIC_TX_DISCARDS] = (int64_t)stats.oerrors + unsent;
-    return counters;
+    struct ethdev_view *view = (struct ethdev_view *)port;
+    struct ethdev *device = view->device;
+    unsigned count = rte_eth_rx_burst(device->id, view->next_receive_queue,
+                                      (struct rte_mbuf **)burst->buffer, PORT_BURST_FRAMES);
+    view->next_receive_queue += (uint16_t)device->receiver_count;
+    if (view->next_receive_queue >= device->receive_queue_count)
+        view->next_receive_queue = view->first_receive_queue;
+    if (count == 0)
+        return 0;
+
+    handover_take(burst->buffer, count);
+    struct rte_mbuf *first = burst->buffer[0];
+    bool is_stamped = first->ol_flags & device->receive_stamp.flag;
+    if (UNLIKELY(device->doubts_stamps))
+        ethdev_check_stamp(device,
+                           is_stamped ? (uint64_t)*mbuf_stamp(first, device->receive_stamp) : 0);
+    bool needs_clock = !is_stamped || !device->receive_stamp.flag;
+    mbufs_describe(burst, count, device->receive_stamp,
+                   needs_clock ? ethdev_read_clock(port).ticks : 0);
+    return count;
 }
 
 const struct port_operations ETHDEV_PORT_OPERATIONS = {
     .allocate = allocate,
     .send = send_frames,
+    .send_at = send_at,
     .push = push,
     .receive = receive,
     .release = mbufs_release,
-    .read_clock = read_clock,
-    .read_counters = read_counters,
+    .read_clock = ethdev_read_clock,
+    .read_counters = ethdev_read_counters,
+    .has_link = ethdev_has_link,
 };

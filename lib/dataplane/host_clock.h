@@ -3,6 +3,7 @@
 
 #include "base/common.h"
 
+#include <rte_atomic.h>
 #include <rte_cycles.h>
 
 struct host_clock {
@@ -23,6 +24,16 @@ static inline int64_t host_clock_now_ns(const struct host_clock *clock)
         return clock->virtual_ns;
     unsigned __int128 cycles = rte_rdtsc() - clock->first_cycles;
     return (int64_t)(cycles * clock->ns_per_cycle_q32 >> 32);
+}
+
+/* Neither earlier nor later instructions cross it, so that two of these bracket a device's read. */
+static inline int64_t host_clock_now_ordered_ns(const struct host_clock *clock)
+{
+    rte_mb();
+    rte_rmb();
+    int64_t now_ns = host_clock_now_ns(clock);
+    rte_rmb();
+    return now_ns;
 }
 
 void host_clock_wait(struct host_clock *clock, int64_t duration_ns);

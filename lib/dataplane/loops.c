@@ -1,7 +1,8 @@
 #include "dataplane/loops.h"
 
-#include "host/placement.h"
+#include "dataplane/handover.h"
 
+#include <pthread.h>
 #include <rte_launch.h>
 
 /* How soon the control thread notices an interruption, or frames to write. */
@@ -47,6 +48,7 @@ static size_t roles_of(const struct cast *cast, size_t lcore, struct role *roles
 /* A port cannot wake an lcore, so it polls without pause and has no use for deadlines. */
 static int work(void *context)
 {
+    handover_take(&context, 1);
     const struct worker *worker = context;
     struct role roles[MOST_ROLES];
     size_t count = roles_of(worker->cast, worker->lcore, roles);
@@ -63,31 +65,54 @@ static int work(void *context)
         is_stale |= !was_read;
         tally_add(&worker->cast->supervisor->heartbeats[worker->lcore].rounds, 1);
     }
+    handover_give(&context, 1);
     return 0;
 }
 
-static void control(const struct cast *cast)
+/* Polls each role once, and sleeps until the first is due again. */
+static void poll_and_sleep(const struct cast *cast, const struct role *roles, size_t count)
 {
+    int64_t next_ns = TIME_NEVER;
+    for (size_t i = 0; i < count; i++)
+        next_ns = min_i64(next_ns, roles[i].poll(roles[i].state, trial_now_ns(cast)));
+    int64_t now_ns = trial_now_ns(cast);
+    host_clock_wait(cast->clock, min_i64(next_ns, now_ns + LONGEST_CONTROL_SLEEP_NS) - now_ns);
+}
+
+static void *work_slowly(void *context)
+{
+    const struct worker *worker = context;
     struct role roles[MOST_ROLES];
-    size_t count = roles_of(cast, CONTROL_THREAD, roles);
-    while (cast->supervisor->phase != PHASE_OVER) {
-        int64_t next_ns = TIME_NEVER;
-        for (size_t i = 0; i < count; i++)
-            next_ns = min_i64(next_ns, roles[i].poll(roles[i].state, trial_now_ns(cast)));
-        int64_t now_ns = trial_now_ns(cast);
-        host_clock_wait(cast->clock, min_i64(next_ns, now_ns + LONGEST_CONTROL_SLEEP_NS) - now_ns);
-    }
+    size_t count = roles_of(worker->cast, SLOW_THREAD, roles);
+    while (!atomic_load(worker->is_over))
+        poll_and_sleep(worker->cast, roles, count);
+    return NULL;
 }
 
 void loop_on_lcores(const struct cast *cast)
 {
     atomic_bool is_over = false;
-    struct worker workers[MOST_JOBS];
-    for (size_t i = 0; i < cast->supervisor->lcore_count; i++) {
+    struct worker workers[MOST_LCORES], slow_worker = {cast, SLOW_THREAD, &is_over};
+    size_t lcore_count = cast->supervisor->lcore_count;
+    for (size_t i = 0; i < lcore_count; i++) {
         workers[i] = (struct worker){cast, i, &is_over};
+        handover_give(&(void *){&workers[i]}, 1);
         rte_eal_remote_launch(work, &workers[i], (unsigned)i + 1);
     }
-    control(cast);
+
+    /* Without a thread for them, the slow roles are merely slow here. */
+    pthread_t slow_thread;
+    bool has_thread = pthread_create(&slow_thread, NULL, work_slowly, &slow_worker) == 0;
+    struct role roles[MOST_ROLES];
+    size_t count = roles_of(cast, CONTROL_THREAD, roles);
+    count += has_thread ? 0 : roles_of(cast, SLOW_THREAD, roles + count);
+    while (cast->supervisor->phase != PHASE_OVER)
+        poll_and_sleep(cast, roles, count);
+
     atomic_store(&is_over, true);
+    if (has_thread)
+        pthread_join(slow_thread, NULL);
     rte_eal_mp_wait_lcore();
+    for (size_t i = 0; i < lcore_count; i++)
+        handover_take(&(void *){&workers[i]}, 1);
 }

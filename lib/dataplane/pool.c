@@ -108,5 +108,6 @@ void pool_free(struct pool *pool)
 void mbufs_release(struct port *port, void **buffers, unsigned count)
 {
     (void)port;
+    handover_give(buffers, count);
     rte_pktmbuf_free_bulk((struct rte_mbuf **)buffers, count);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "dataplane/handover.h"
 #include "port/port.h"
 
 #include <rte_mbuf.h>
@@ -41,6 +42,7 @@ static inline bool pool_take(struct pool *pool, void **buffers, unsigned count)
     while (UNLIKELY(rte_mempool_get_bulk(pool->mempool, buffers, count) != 0))
         if (!pool->grows || !pool_grow(pool))
             return false;
+    handover_take(buffers, count);
     return true;
 }
 

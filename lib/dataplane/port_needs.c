@@ -17,25 +17,34 @@ void trial_needs_measure(struct trial_needs *needs, const struct trial *trial)
     FOR_EACH(stream, trial->streams) {
         struct length_range lengths = stream_frame_lengths(trial, stream);
         add_queue(&needs->ports[stream->from], stream->priority, lengths.shortest);
+        needs->ports[stream->from].generators = 1;
+        needs->ports[stream->from].schedules_frames |= stream->burst_frames > 0;
         needs->ports[stream->to].is_destination = true;
         needs->shortest_bytes = (uint32_t)min_i64(needs->shortest_bytes, lengths.shortest);
         needs->longest_bytes = (uint32_t)max_i64(needs->longest_bytes, lengths.longest);
         needs->longest_ip_bytes =
             (uint32_t)max_i64(needs->longest_ip_bytes, lengths.longest_ip_bytes);
     }
-    FOR_EACH(storm, trial->storms)
+    FOR_EACH(storm, trial->storms) {
         add_queue(&needs->ports[storm->from], PORT_CONTROL_QUEUE, PAUSE_FRAME_BYTES);
+        needs->ports[storm->from].schedules_frames = true;
+    }
+    for (size_t i = 0; i < needs->port_count; i++)
+        needs->ports[i].analyzers = 1;
 }
 
 /* Every port is listened to, but one that only sends gets little more than pause frames. */
 void port_needs_add_jobs(const struct port_needs *needs, struct job like,
                          struct placement *placement)
 {
-    if (needs->queues) {
-        like.kind = JOB_SEND;
+    like.kind = JOB_SEND;
+    like.is_light = !needs->queues;
+    size_t count = (size_t)max_i64((int64_t)needs->generators, needs->queues || needs->has_station);
+    for (like.share = 0; like.share < count; like.share++)
         placement->jobs[placement->job_count++] = like;
-    }
+
     like.kind = JOB_RECEIVE;
     like.is_light = !needs->is_destination;
-    placement->jobs[placement->job_count++] = like;
+    for (like.share = 0; like.share < needs->analyzers; like.share++)
+        placement->jobs[placement->job_count++] = like;
 }

@@ -8,7 +8,9 @@
 struct port_needs {
     unsigned queues; /* a mask of the transmit queues that it uses */
     uint32_t shortest_bytes[PORT_QUEUE_COUNT];
-    bool is_destination;
+    bool is_destination, has_station;
+    bool schedules_frames; /* it sends pauses or bursts, whose times matter */
+    size_t generators, analyzers;
 };
 
 struct trial_needs {

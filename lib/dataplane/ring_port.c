@@ -53,7 +53,7 @@ static struct clock_reading read_clock(struct port *port)
 {
     struct ring_port *self = (struct ring_port *)port;
     int64_t now_ns = host_clock_now_ns(self->clock);
-    return (struct clock_reading){now_ns, nic_ticks(self->nic, now_ns * PS_PER_NS)};
+    return (struct clock_reading){now_ns, nic_ticks(self->nic, now_ns * PS_PER_NS), 0};
 }
 
 static struct nic_counters read_counters(struct port *port)

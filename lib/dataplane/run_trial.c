@@ -1,7 +1,6 @@
 /* Creates a trial's roles, runs them, and gathers their counts into one result. */
 #include "analysis/analyzer.h"
 #include "analysis/counter_sampler.h"
-#include "base/text.h"
 #include "dataplane/backend.h"
 #include "dataplane/loops.h"
 #include "traffic/generator.h"
@@ -26,9 +25,13 @@ struct run {
     struct cast cast;
     struct supervisor supervisor;
     struct counter_sampler sampler;
-    struct generator *generators[MOST_PORTS];
-    struct pause_source *pause_sources[MOST_PORTS];
-    struct analyzer *analyzers[MOST_PORTS];
+    struct port *counted_ports[MOST_PORTS];
+    struct port_roles {
+        struct generator *generators[MOST_SHARES];
+        struct analyzer *analyzers[MOST_SHARES];
+        struct pause_source *pause_source;
+        struct inbox *inboxes;
+    } ports[MOST_PORTS];
 };
 
 static void add_role(struct run *run, struct role role, size_t lcore)
@@ -37,55 +40,76 @@ static void add_role(struct run *run, struct role role, size_t lcore)
     run->cast.roles[run->cast.count++] = role;
 }
 
-static size_t lcore_of(const struct run *run, enum job_kind kind, size_t port)
+static size_t lcore_of(const struct run *run, enum job_kind kind, size_t port, size_t share)
 {
-    const struct placement *placement = &run->dataplane->placement;
-    for (size_t i = 0; i < placement->job_count; i++)
-        if (placement->jobs[i].kind == kind && placement->jobs[i].port == port)
-            return placement->jobs[i].lcore;
-    return CONTROL_THREAD;
+    return placement_lcore(&run->dataplane->placement, kind, port, share);
 }
 
-/* A port's pause source shares its generator's lcore, since they may have to share a queue. */
-static bool add_senders(struct run *run, size_t index)
+/* These share the first generator's lcore, since they may have to share its queue. */
+static bool add_control_senders(struct run *run, size_t index)
 {
-    struct port *port = run->dataplane->ports[index];
-    struct port_progress *progress = &run->supervisor.ports[index];
-    unsigned queues = run->dataplane->needs.ports[index].queues;
-    bool sends_pauses = has_bit(queues, PORT_CONTROL_QUEUE);
-    bool sends_frames = (queues & ~(1U << PORT_CONTROL_QUEUE)) != 0;
-    atomic_store(&progress->pauses.is_finished, !sends_pauses);
-    atomic_store(&progress->frames.is_finished, !sends_frames);
-
+    struct port_roles *roles = &run->ports[index];
+    const struct open_port *open = &run->dataplane->ports[index];
+    struct send_progress *progress = &run->supervisor.ports[index].pauses;
+    bool sends_pauses = has_bit(run->dataplane->needs.ports[index].queues, PORT_CONTROL_QUEUE);
+    atomic_store(&progress->is_finished, !sends_pauses);
     if (sends_pauses) {
-        run->pause_sources[index] = pause_source_create(run->trial, index, port, &progress->pauses);
-        if (!run->pause_sources[index])
+        if (!(roles->pause_source =
+                  pause_source_create(run->trial, index, open->control, progress)))
             return false;
-        add_role(run, pause_source_role(run->pause_sources[index]), lcore_of(run, JOB_SEND, index));
+        add_role(run, pause_source_role(roles->pause_source), lcore_of(run, JOB_SEND, index, 0));
     }
-    if (sends_frames) {
-        run->generators[index] = generator_create(run->trial, index, port, &progress->frames);
-        if (!run->generators[index])
+
+    struct station *station = &run->dataplane->stations[index];
+    if (!station->port)
+        return true;
+    if (!(roles->inboxes = calloc(open->receiver_count, sizeof(*roles->inboxes))))
+        return false;
+    for (size_t share = 0; share < open->receiver_count; share++)
+        roles->inboxes[share].ring.capacity = INBOX_FRAMES;
+    *station = (struct station){
+        run->trial,           index, station->port, station->neighbour, roles->inboxes,
+        open->receiver_count, 0};
+    add_role(run, station_role(station), lcore_of(run, JOB_SEND, index, 0));
+    return true;
+}
+
+static bool add_generators(struct run *run, size_t index)
+{
+    const struct open_port *open = &run->dataplane->ports[index];
+    struct port_progress *progress = &run->supervisor.ports[index];
+    progress->generator_count = open->sender_count;
+    for (size_t share = 0; share < open->sender_count; share++) {
+        struct generator *generator = run->ports[index].generators[share] =
+            generator_create(run->trial, index, (struct share){share, open->sender_count},
+                             open->senders[share], &progress->shares[share].frames);
+        if (!generator)
             return false;
-        add_role(run, generator_role(run->generators[index]), lcore_of(run, JOB_SEND, index));
+        add_role(run, generator_role(generator), lcore_of(run, JOB_SEND, index, share));
     }
     return true;
 }
 
-static bool add_analyzer(struct run *run, size_t index)
+static bool add_analyzer(struct run *run, size_t index, size_t share)
 {
     struct dataplane *dataplane = run->dataplane;
+    struct port_roles *roles = &run->ports[index];
     bool is_busy = !dataplane->clock.is_virtual && dataplane->needs.ports[index].is_destination;
-    struct capture_tap *tap = NULL;
-    if (run->capture &&
-        !(tap = capture_add_tap(run->capture, index,
-                                is_busy ? REAL_CAPTURE_RING_BYTES : VIRTUAL_CAPTURE_RING_BYTES)))
+    size_t ring_bytes = is_busy ? REAL_CAPTURE_RING_BYTES : VIRTUAL_CAPTURE_RING_BYTES;
+    struct capture_tap *tap =
+        run->capture ? capture_add_tap(run->capture, index, ring_bytes) : NULL;
+    if (run->capture && !tap)
         return false;
-    run->analyzers[index] = analyzer_create(run->trial, index, dataplane->ports[index],
-                                            &run->supervisor.ports[index].received, tap);
-    if (run->analyzers[index])
-        add_role(run, analyzer_role(run->analyzers[index]), lcore_of(run, JOB_RECEIVE, index));
-    return run->analyzers[index] != NULL;
+    struct analyzer *analyzer = roles->analyzers[share] =
+        analyzer_create(run->trial, index, dataplane->ports[index].receivers[share],
+                        &run->supervisor.ports[index].shares[share].received, tap);
+    if (!analyzer)
+        return false;
+    run->supervisor.ports[index].analyzer_count++;
+    if (roles->inboxes)
+        analyzer_set_inbox(analyzer, &roles->inboxes[share]);
+    add_role(run, analyzer_role(analyzer), lcore_of(run, JOB_RECEIVE, index, share));
+    return true;
 }
 
 /* The fabric outlives a trial, so it keeps host time. */
@@ -108,8 +132,8 @@ static int64_t poll_ports(void *state, int64_t now_ns)
     const struct run *run = state;
     (void)now_ns;
     for (size_t i = 0; i < run->trial->ports.count; i++)
-        if (run->dataplane->ports[i]->operations->push)
-            run->dataplane->ports[i]->operations->push(run->dataplane->ports[i]);
+        if (run->counted_ports[i]->operations->push)
+            run->counted_ports[i]->operations->push(run->counted_ports[i]);
     return TIME_NEVER;
 }
 
@@ -118,39 +142,27 @@ static bool add_roles(struct run *run, struct result *result)
 {
     struct dataplane *dataplane = run->dataplane;
     for (size_t i = 0; i < run->trial->ports.count; i++)
-        if (!add_senders(run, i))
+        if (!add_control_senders(run, i) || !add_generators(run, i))
             return false;
     if (dataplane->fabric)
-        add_role(run, (struct role){run, poll_fabric}, lcore_of(run, JOB_FABRIC, 0));
+        add_role(run, (struct role){run, poll_fabric}, lcore_of(run, JOB_FABRIC, 0, 0));
     for (size_t i = 0; i < run->trial->ports.count; i++)
-        if (!add_analyzer(run, i))
-            return false;
+        for (size_t share = 0; share < dataplane->ports[i].receiver_count; share++)
+            if (!add_analyzer(run, i, share))
+                return false;
     if (run->capture)
         add_role(run, (struct role){run->capture, poll_capture}, CONTROL_THREAD);
     if (!dataplane->fabric)
         add_role(run, (struct role){run, poll_ports}, CONTROL_THREAD);
-    add_role(run, counter_sampler_role(&run->sampler), CONTROL_THREAD);
+    add_role(run, counter_sampler_role(&run->sampler), SLOW_THREAD);
     add_role(run, supervisor_role(&run->supervisor), CONTROL_THREAD);
-    return counter_sampler_init(&run->sampler, run->trial, dataplane->ports, result);
-}
-
-static void prepare_port(struct dataplane *dataplane, const struct trial_port *planned,
-                         struct port *port, struct port_result *row)
-{
-    if (port->operations->set_qos)
-        port->operations->set_qos(port, &planned->qos);
-    if (dataplane->settings.testbed)
-        text_copy(row->device, sizeof(row->device),
-                  testbed_find(dataplane->settings.testbed, planned->name)->device);
-    row->time_source = port->time_source;
-    row->obeys_pause = port->obeys_pause;
-    row->shows_pause_frames = port->shows_pause_frames;
+    return counter_sampler_init(&run->sampler, run->trial, run->counted_ports, result);
 }
 
 static void wait_for_counters(struct run *run, int64_t least_ns)
 {
     for (size_t i = 0; i < run->trial->ports.count; i++)
-        least_ns = max_i64(least_ns, run->dataplane->ports[i]->counter_reading_ns);
+        least_ns = max_i64(least_ns, run->counted_ports[i]->counter_reading_ns);
     host_clock_wait(&run->dataplane->clock, least_ns);
 }
 
@@ -159,8 +171,14 @@ static void perform(struct run *run)
     struct host_clock *clock = &run->dataplane->clock;
     wait_for_counters(run, CLOCK_MEASURING_NS);
     run->cast.start_host_ns = host_clock_now_ns(clock) + (clock->is_virtual ? 0 : LAUNCH_NS);
-    for (size_t i = 0; i < run->trial->ports.count; i++)
-        analyzer_begin(run->analyzers[i], run->cast.start_host_ns);
+    for (size_t i = 0; i < run->trial->ports.count; i++) {
+        struct open_port *open = &run->dataplane->ports[i];
+        open->control->trial_start_ns = run->cast.start_host_ns;
+        for (size_t share = 0; share < open->sender_count; share++)
+            open->senders[share]->trial_start_ns = run->cast.start_host_ns;
+        for (size_t share = 0; share < open->receiver_count; share++)
+            analyzer_begin(run->ports[i].analyzers[share], run->cast.start_host_ns);
+    }
     if (run->capture)
         capture_set_start(run->capture, host_clock_date_of_start(clock, run->cast.start_host_ns));
 
@@ -175,11 +193,14 @@ static bool collect(struct run *run, struct result *result)
     struct dataplane *dataplane = run->dataplane;
     int64_t end_ns = host_clock_now_ns(&dataplane->clock) - run->cast.start_host_ns;
     for (size_t i = 0; i < run->trial->ports.count; i++) {
-        if (run->generators[i])
-            generator_collect(run->generators[i], result);
-        if (run->pause_sources[i])
-            pause_source_collect(run->pause_sources[i], result);
-        analyzer_collect(run->analyzers[i], end_ns, result);
+        const struct port_roles *roles = &run->ports[i];
+        dataplane_describe_port(dataplane, i, &result->ports.items[i]);
+        if (roles->pause_source)
+            pause_source_collect(roles->pause_source, result);
+        for (size_t share = 0; share < dataplane->ports[i].sender_count; share++)
+            generator_collect(roles->generators[share], result);
+        for (size_t share = 0; share < dataplane->ports[i].receiver_count; share++)
+            analyzer_collect(roles->analyzers[share], end_ns, result);
     }
     if (dataplane->fabric)
         result->model = fabric_take_counts(dataplane->fabric);
@@ -191,9 +212,12 @@ static bool collect(struct run *run, struct result *result)
 static void free_run(struct run *run)
 {
     for (size_t i = 0; i < run->trial->ports.count; i++) {
-        generator_free(run->generators[i]);
-        pause_source_free(run->pause_sources[i]);
-        analyzer_free(run->analyzers[i]);
+        for (size_t share = 0; share < MOST_SHARES; share++) {
+            generator_free(run->ports[i].generators[share]);
+            analyzer_free(run->ports[i].analyzers[share]);
+        }
+        pause_source_free(run->ports[i].pause_source);
+        free(run->ports[i].inboxes);
     }
     free(run);
 }
@@ -217,9 +241,13 @@ bool dataplane_run_trial(struct dataplane *dataplane, const struct trial *trial,
 
     result->is_embedded = dataplane->fabric != NULL;
     result->has_virtual_clock = dataplane->clock.is_virtual;
-    for (size_t i = 0; i < trial->ports.count; i++)
-        prepare_port(dataplane, &trial->ports.items[i], dataplane->ports[i],
-                     &result->ports.items[i]);
+    result->lcores = (int64_t)dataplane->placement.lcore_count;
+    result->wanted_lcores = dataplane->wanted_lcores;
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        struct port *port = run->counted_ports[i] = dataplane->ports[i].control;
+        if (port->operations->set_qos)
+            port->operations->set_qos(port, &trial->ports.items[i].qos);
+    }
 
     bool has_memory = add_roles(run, result);
     if (has_memory) {

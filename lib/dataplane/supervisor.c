@@ -25,7 +25,8 @@ static void stop_early(struct supervisor *supervisor, int64_t now_ns)
     supervisor->result->was_interrupted = true;
     supervisor->result->duration_ns = max_i64(now_ns, 0);
     for (size_t i = 0; i < supervisor->trial->ports.count; i++) {
-        atomic_store(&supervisor->ports[i].frames.must_stop, true);
+        for (size_t share = 0; share < supervisor->ports[i].generator_count; share++)
+            atomic_store(&supervisor->ports[i].shares[share].frames.must_stop, true);
         atomic_store(&supervisor->ports[i].pauses.must_stop, true);
     }
 }
@@ -35,8 +36,10 @@ static bool have_senders_finished(struct supervisor *supervisor, int64_t now_ns)
     bool waits_for_release = now_ns < supervisor->result->duration_ns + LONGEST_RELEASE_NS;
     for (size_t i = 0; i < supervisor->trial->ports.count; i++) {
         struct port_progress *port = &supervisor->ports[i];
-        if (!atomic_load(&port->frames.is_finished) ||
-            (waits_for_release && !atomic_load(&port->pauses.is_finished)))
+        for (size_t share = 0; share < port->generator_count; share++)
+            if (!atomic_load(&port->shares[share].frames.is_finished))
+                return false;
+        if (waits_for_release && !atomic_load(&port->pauses.is_finished))
             return false;
     }
     return true;
@@ -76,8 +79,11 @@ static int64_t watch_drain(struct supervisor *supervisor, int64_t now_ns)
 {
     int64_t sent = 0, received = 0;
     for (size_t i = 0; i < supervisor->trial->ports.count; i++) {
-        sent += supervisor->ports[i].frames.sent;
-        received += tally_read(&supervisor->ports[i].received);
+        const struct port_progress *port = &supervisor->ports[i];
+        for (size_t share = 0; share < port->generator_count; share++)
+            sent += port->shares[share].frames.sent;
+        for (size_t share = 0; share < port->analyzer_count; share++)
+            received += tally_read(&port->shares[share].received);
     }
     int64_t watched_ns = time_watched_ns(supervisor, now_ns);
     supervisor->quiet_ns = received == supervisor->received ? supervisor->quiet_ns + watched_ns : 0;

@@ -7,12 +7,18 @@
 #include "traffic/progress.h"
 #include "trial/runner.h"
 
-/* On its own cache lines, since each port's roles write theirs all the time. */
-struct port_progress {
-    struct send_progress frames, pauses;
-    char apart_from_senders[CACHE_LINE_BYTES];
+/* On cache lines of their own, since roles write these all the time. */
+struct share_progress {
+    struct send_progress frames;
+    char apart_from_sender[CACHE_LINE_BYTES];
     struct tally received;
-    char apart_from_next_port[CACHE_LINE_BYTES];
+    char apart_from_next[CACHE_LINE_BYTES];
+};
+
+struct port_progress {
+    struct send_progress pauses;
+    size_t generator_count, analyzer_count;
+    struct share_progress shares[MOST_SHARES];
 };
 
 struct heartbeat {
@@ -28,8 +34,8 @@ struct supervisor {
     struct result *result;
     struct port_progress ports[MOST_PORTS];
     size_t lcore_count;
-    struct heartbeat heartbeats[MOST_JOBS];
-    int64_t rounds_seen[MOST_JOBS];
+    struct heartbeat heartbeats[MOST_LCORES];
+    int64_t rounds_seen[MOST_LCORES];
 
     enum trial_phase phase;
     int64_t received, drain_start_ns, last_check_ns, quiet_ns;

@@ -1,59 +1,78 @@
-/* Opens those of a testbed's ports that the trial uses. */
-#include "dataplane/backend.h"
-#include "dataplane/ethdev_setup.h"
+/* Opens and closes those of a testbed's ports that the trial uses. */
+#include "dataplane/testbed_backend.h"
 
+#include "base/text.h"
+
+#include <numaif.h>
 #include <stdlib.h>
 
-struct wiring {
-    const struct testbed_port *wired[MOST_PORTS];
-    struct device devices[MOST_PORTS];
-    struct ethdev_port ports[MOST_PORTS];
-};
+/* A 400G link can train for this long, as it does after its PFC mask has changed. */
+#define LINK_WAIT_NS (30 * NS_PER_S)
+#define VIRTUAL_LINK_WAIT_NS (3 * NS_PER_S)
+#define LINK_POLL_NS (10 * NS_PER_MS)
 
-static bool check_gateway(const struct testbed_port *wired, struct error *error)
+static bool fail_port(struct dataplane *dataplane, size_t index, const struct error *cause,
+                      struct error *error)
 {
-    if (wired->gateway.count == 0 || origin_has(&wired->origin, "gateway_mac"))
-        return true;
-    return origin_fail(&wired->origin, "gateway", error,
-                       "needs `gateway_mac` too, since rocebench does not ask for it by ARP");
-}
-
-static bool plan(struct dataplane *dataplane, const struct trial *trial, struct eal_needs *needs,
-                 struct error *error)
-{
-    struct wiring *wiring = dataplane->backend_state = calloc(1, sizeof(*wiring));
-    if (!wiring)
-        return error_no_memory(error);
-    for (size_t i = 0; i < trial->ports.count; i++) {
-        const struct testbed_port *wired = wiring->wired[i] =
-            testbed_find(dataplane->settings.testbed, trial->ports.items[i].name);
-        struct device *device = &wiring->devices[i];
-        if (!check_gateway(wired, error) ||
-            !device_resolve(device, wired, i, dataplane->needs.longest_bytes, error))
-            return false;
-        struct job like = {.port = i, .numa_node = device->numa_node, .wished = &wired->lcores};
-        port_needs_add_jobs(&dataplane->needs.ports[i], like, &dataplane->placement);
-    }
-    needs->devices = wiring->devices;
-    needs->device_count = trial->ports.count;
-    needs->memory_bytes = (int64_t)trial->ports.count * ethdev_memory_bytes(&dataplane->needs);
-    return true;
-}
-
-static bool fail_port(struct dataplane *dataplane, const struct testbed_port *wired,
-                      const struct error *cause, struct error *error)
-{
-    origin_fail(&wired->origin, "device", error, "%s", cause->message);
+    const struct wiring *wiring = dataplane->backend_state;
+    origin_fail(&wiring->wired[index]->origin, "device", error, "%s", cause->message);
     return eal_explain(&dataplane->eal, error);
 }
 
-/* A virtual device reports a speed that means nothing, so the testbed's comes first. */
-static bool settle_speed(struct port *port, const struct testbed_port *wired, struct error *error)
+static bool wait_for_link(struct dataplane *dataplane, size_t index, struct error *error)
 {
-    if (wired->speed_bps)
-        port->speed_bps = wired->speed_bps;
-    return port->speed_bps > 0 ||
-           error_set(error, "does not report its speed; give the port a `speed`");
+    struct wiring *wiring = dataplane->backend_state;
+    int64_t limit_ns =
+        wiring->described[index].kind == DEVICE_PCI ? LINK_WAIT_NS : VIRTUAL_LINK_WAIT_NS;
+    for (int64_t waited_ns = 0; !ethdev_has_link(&wiring->devices[index].control.port);
+         waited_ns += LINK_POLL_NS) {
+        if (waited_ns >= limit_ns || dataplane_is_interrupted(dataplane))
+            return error_set(error,
+                             "has no link after %s: its link is down. Check the cable, and "
+                             "that the far port is up with the same speed and FEC",
+                             format_time(waited_ns).text);
+        host_clock_wait(&dataplane->clock, LINK_POLL_NS);
+    }
+    return true;
+}
+
+/* As the kernel has it, and not as it was asked for. */
+static int node_of_pool(const struct pool *pool)
+{
+    int node = NO_NUMA_NODE;
+    void *memory = STAILQ_FIRST(&pool->mempool->mem_list)->addr;
+    return get_mempolicy(&node, NULL, 0, memory, MPOL_F_NODE | MPOL_F_ADDR) == 0 ? node
+                                                                                 : NO_NUMA_NODE;
+}
+
+/* A virtual device reports a speed that means nothing, so the testbed's comes first. */
+static bool publish(struct dataplane *dataplane, size_t index, struct error *error)
+{
+    struct wiring *wiring = dataplane->backend_state;
+    struct ethdev *device = &wiring->devices[index];
+    int64_t stated_bps = wiring->wired[index]->speed_bps, speed_bps = ethdev_speed_bps(device);
+    if (card_is_mlx5(&wiring->described[index].card) && stated_bps && speed_bps &&
+        speed_bps != stated_bps)
+        return error_set(
+            error, "has a link of %s, and the testbed says %s; `rocebench doctor` gives the remedy",
+            format_speed(speed_bps).text, format_speed(stated_bps).text);
+    if (!stated_bps && !speed_bps)
+        return error_set(error, "does not report its speed; give the port a `speed`");
+    ethdev_describe_views(device, stated_bps ? stated_bps : speed_bps,
+                          wiring->qos[index].obeys_pause);
+
+    struct open_port *open = &dataplane->ports[index];
+    *open = (struct open_port){.control = &device->control.port,
+                               .sender_count = device->sender_count,
+                               .receiver_count = device->receiver_count,
+                               .devargs = wiring->described[index].devargs,
+                               .numa_node = wiring->described[index].card.numa_node,
+                               .pool_numa_node = node_of_pool(&device->receive_pool)};
+    for (size_t i = 0; i < MOST_SHARES; i++) {
+        open->senders[i] = &device->senders[i].port;
+        open->receivers[i] = &device->receivers[i].port;
+    }
+    return true;
 }
 
 static bool open_ports(struct dataplane *dataplane, const struct trial *trial, struct error *error)
@@ -61,19 +80,17 @@ static bool open_ports(struct dataplane *dataplane, const struct trial *trial, s
     struct wiring *wiring = dataplane->backend_state;
     struct error cause;
     for (size_t i = 0; i < trial->ports.count; i++) {
-        struct ethdev_port *port = &wiring->ports[i];
-        port->clock = &dataplane->clock;
-        dataplane->ports[i] = &port->port;
-        if (wiring->devices[i].kind == DEVICE_VIRTUAL)
+        wiring->devices[i].clock = &dataplane->clock;
+        if (wiring->described[i].kind == DEVICE_VIRTUAL)
             eal_forget_log(&dataplane->eal);
-        if (!ethdev_open(port, &wiring->devices[i], &dataplane->needs, i, &cause))
-            return fail_port(dataplane, wiring->wired[i], &cause, error);
+        if (!ethdev_open(&wiring->devices[i], &wiring->described[i], &dataplane->needs, i, &cause))
+            return fail_port(dataplane, i, &cause, error);
     }
+    /* Only now, since the ports may be each other's link partners. */
     eal_forget_log(&dataplane->eal);
     for (size_t i = 0; i < trial->ports.count; i++)
-        if (!ethdev_wait_for_link(&wiring->ports[i], &cause) ||
-            !settle_speed(dataplane->ports[i], wiring->wired[i], &cause))
-            return fail_port(dataplane, wiring->wired[i], &cause, error);
+        if (!wait_for_link(dataplane, i, &cause) || !publish(dataplane, i, &cause))
+            return fail_port(dataplane, i, &cause, error);
     return true;
 }
 
@@ -83,10 +100,14 @@ static void close_ports(struct dataplane *dataplane)
     if (!wiring)
         return;
     for (size_t i = dataplane->needs.port_count; i-- > 0;)
-        ethdev_close(&wiring->ports[i]);
-    for (size_t i = 0; i < dataplane->needs.port_count; i++)
-        ethdev_free_pools(&wiring->ports[i]);
+        ethdev_close(&wiring->devices[i]);
+    for (size_t i = 0; i < dataplane->needs.port_count; i++) {
+        struct error error;
+        ethdev_free_pools(&wiring->devices[i]);
+        if (!nic_qos_end(&wiring->qos[i], &error))
+            dataplane_notify(dataplane, "warning: a NIC keeps the policy's QoS: %s", error.message);
+    }
     free(wiring);
 }
 
-const struct backend TESTBED_BACKEND = {plan, open_ports, close_ports};
+const struct backend TESTBED_BACKEND = {testbed_plan, open_ports, testbed_reach, close_ports};

@@ -208,8 +208,11 @@ struct nic_counters nic_read_counters(struct nic *nic, int64_t now_ns)
     if (now_ns < nic->next_reading_ns)
         return counters;
     nic->next_reading_ns = now_ns + NIC_COUNTER_READING_NS;
-    for (size_t i = 0; i < NIC_COUNTER_COUNT; i++)
-        if (i >= NIC_RX_PRIORITY_PACKETS || has_bit(nic->qos.pfc_priorities, i % PRIORITY_COUNT))
+    for (size_t i = 0; i < NIC_COUNTER_COUNT; i++) {
+        bool is_modelled = i < NIC_TX_PAUSE || (i >= NIC_RX_PACKETS && i <= NIC_TX_DISCARDS);
+        if (is_modelled &&
+            (i >= NIC_RX_PRIORITY_PACKETS || has_bit(nic->qos.pfc_priorities, i % PRIORITY_COUNT)))
             counters.value[i] = tally_read(&nic->counters[i]);
+    }
     return counters;
 }

@@ -11,9 +11,27 @@ struct device {
     enum device_kind kind;
     char name[NAME_BYTES]; /* DPDK's name for its port */
     char devargs[4608];    /* the name again, and then its arguments */
-    int numa_node;
+    size_t sure_bytes;     /* of the devargs; the rest asks for what not every firmware has */
+    char interface[SYSFS_NAME_BYTES]; /* the kernel's, or empty */
+    struct card card;                 /* for a PCI device; otherwise only its NUMA node is set */
+    uint16_t kernel_mtu;              /* of an mlx5's interface before DPDK changes it, or 0 */
+    bool has_far_end;                 /* unlike a device that discards frames or files them */
 };
 
-/* `index` makes the name of a device that is created for a kernel interface. */
-bool device_resolve(struct device *device, const struct testbed_port *port, size_t index,
-                    uint32_t longest_frame_bytes, struct error *error);
+/* What the trial asks of it, from which the default arguments follow. */
+struct device_wishes {
+    uint32_t longest_frame_bytes;
+    size_t lcores_each_way;
+    bool schedules_frames;
+};
+
+/* Finds the name and the card. `index` makes the name of an af_packet device. */
+bool device_identify(struct device *device, const struct host *host,
+                     const struct testbed_port *port, size_t index, struct error *error);
+
+/* Adds the user's arguments, and defaults for those that the user left out. `key=` drops one. */
+void device_set_arguments(struct device *device, const struct testbed_port *port,
+                          const struct device_wishes *wishes);
+
+/* An argument's number, or 0. */
+int64_t device_argument(const struct device *device, const char *key);

@@ -5,6 +5,7 @@
 struct cpu_use {
     int jobs;
     unsigned kinds;
+    bool has_busy_sibling;
 };
 
 static bool cpus_of_ranges(const code_ranges *ranges, const cpu_set_t *usable, cpu_set_t *cpus,
@@ -37,22 +38,26 @@ static void keep_to_node(cpu_set_t *cpus, int numa_node)
         *cpus = local;
 }
 
-/* Lower is better: a free CPU, then one with jobs of the same kind, then any. */
-static int cost_of(const struct job *job, struct cpu_use use)
+/* Lower is better: a free core, a free thread, one with jobs of the same kind, then any. */
+static int cost_of(const struct job *job, struct cpu_use use, bool has_spare_lcore)
 {
     bool has_same_kind = has_bit(use.kinds, job->kind);
+    if (use.jobs == 0 && !has_spare_lcore)
+        return 4 * MOST_JOBS;
     if (use.jobs == 0)
-        return job->is_light ? MOST_JOBS : 0;
-    return has_same_kind ? use.jobs : 2 * MOST_JOBS + use.jobs;
+        return (job->is_light ? MOST_JOBS + 2 : 0) + use.has_busy_sibling;
+    return 1 + (has_same_kind ? use.jobs : 2 * MOST_JOBS + use.jobs);
 }
 
 /* Of equals it takes the highest, since the kernel's own work gathers on CPU 0. */
-static size_t best_cpu(const struct job *job, const cpu_set_t *cpus, const struct cpu_use *uses)
+static size_t best_cpu(const struct job *job, const cpu_set_t *cpus, const struct cpu_use *uses,
+                       bool has_spare_lcore)
 {
     size_t best = CPU_SETSIZE;
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, cpus) &&
-            (best == CPU_SETSIZE || cost_of(job, uses[cpu]) <= cost_of(job, uses[best])))
+            (best == CPU_SETSIZE ||
+             cost_of(job, uses[cpu], has_spare_lcore) <= cost_of(job, uses[best], has_spare_lcore)))
             best = cpu;
     return best;
 }
@@ -61,6 +66,9 @@ static void assign(struct placement *placement, struct job *job, size_t cpu, str
 {
     uses[cpu].jobs++;
     uses[cpu].kinds |= 1U << job->kind;
+    for (size_t other = 0; placement->core_of_cpu[cpu] && other < CPU_SETSIZE; other++)
+        uses[other].has_busy_sibling |=
+            placement->core_of_cpu[other] == placement->core_of_cpu[cpu];
     job->lcore = 0;
     while (job->lcore < placement->lcore_count && placement->cpus[job->lcore] != (int)cpu)
         job->lcore++;
@@ -106,10 +114,34 @@ bool placement_decide(struct placement *placement, const cpu_set_t *usable,
             keep_to_node(&cpus, job->numa_node);
         else if (!cpus_of_ranges(job->wished, usable, &cpus, error))
             return false;
-        assign(placement, job, best_cpu(job, &cpus, uses), uses);
+        size_t cpu = best_cpu(job, &cpus, uses, placement->lcore_count < MOST_LCORES);
+        if (uses[cpu].jobs == 0 && placement->lcore_count == MOST_LCORES)
+            return error_set(error, "lcores: the ports ask for more than %d CPUs", MOST_LCORES);
+        assign(placement, job, cpu, uses);
         is_placed[job - placement->jobs] = true;
     }
     if (CPU_COUNT(&placement->control_cpus) == 0)
         placement->control_cpus = *usable;
     return true;
+}
+
+/* A list of siblings starts with the lowest, which so names their core. */
+void placement_learn_cores(struct placement *placement, const struct host *host,
+                           const cpu_set_t *usable)
+{
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, usable))
+            placement->core_of_cpu[cpu] =
+                1 + (int)sysfs_number(
+                        host, "/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", cpu);
+}
+
+size_t placement_lcore(const struct placement *placement, enum job_kind kind, size_t port,
+                       size_t share)
+{
+    const struct job *job = placement->jobs;
+    while (job < placement->jobs + placement->job_count - 1 &&
+           (job->kind != kind || job->port != port || job->share != share))
+        job++;
+    return job->lcore;
 }

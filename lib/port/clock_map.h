@@ -3,13 +3,21 @@
 
 #include "port/port.h"
 
+/* All zeros knows nothing yet. */
 struct clock_map {
     struct clock_reading anchor;
-    int64_t ns_per_tick_q32;
+    int64_t ns_per_tick_q32; /* 0 until there have been two readings */
+    int64_t worst_error_ns;
+    bool is_anchored;
 };
 
-/* The two readings should be some milliseconds apart. */
-struct clock_map clock_map_between(struct clock_reading earlier, struct clock_reading later);
+/*
+ * Takes the rate from this reading and the last. For as long again as they are apart, a time is
+ * then off by at most this reading's error and the two readings' together.
+ */
+void clock_map_follow(struct clock_map *map, struct clock_reading reading);
+
+uint64_t clock_map_ticks(const struct clock_map *map, int64_t host_ns);
 
 static inline int64_t clock_map_host_ns(const struct clock_map *map, uint64_t ticks)
 {

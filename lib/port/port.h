@@ -32,12 +32,14 @@ struct port_burst {
 struct clock_reading {
     int64_t host_ns;
     uint64_t ticks;
+    int64_t error_ns; /* how far apart the two may be; UNMEASURED if the reading failed */
 };
 
 struct port;
 
 /*
- * One thread at a time may allocate and send, one may receive, and one may read counters.
+ * One thread at a time may allocate and send, one may receive, and one may read counters. Roles
+ * that share a device each get a port of their own, with its own queues.
  * None of these waits, except read_counters.
  */
 struct port_operations {
@@ -52,6 +54,10 @@ struct port_operations {
     unsigned (*send)(struct port *port, unsigned queue, struct port_burst *burst, unsigned first,
                      unsigned count);
 
+    /* The same, but the frames leave at a time of the trial. Only if `schedules_frames`. */
+    unsigned (*send_at)(struct port *port, unsigned queue, struct port_burst *burst, unsigned first,
+                        unsigned count, int64_t time_ns);
+
     /* Hurries frames that the port took and still holds. From any thread, now and then; or NULL. */
     void (*push)(struct port *port);
 
@@ -65,6 +71,9 @@ struct port_operations {
     /* Counters that the port lacks are UNMEASURED. So are all, if it is asked too often. */
     struct nic_counters (*read_counters)(struct port *port);
 
+    /* From the thread that reads counters. NULL for a link that cannot fail. */
+    bool (*has_link)(struct port *port);
+
     /* Between trials only. NULL for a port whose QoS cannot be set from here. */
     void (*set_qos)(struct port *port, const struct nic_qos *qos);
 };
@@ -75,6 +84,9 @@ struct port {
     int64_t speed_bps;
     int64_t counter_reading_ns; /* what one reading takes, and so the least time between two */
     const char *time_source;
+    uint32_t buffer_bytes;  /* for a port that sends control frames */
+    int64_t trial_start_ns; /* on the host's clock */
+    bool schedules_frames;
     bool stamps_on_arrival; /* and not when software gets round to the frame */
     bool obeys_pause, shows_pause_frames;
 };

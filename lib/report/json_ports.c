@@ -19,11 +19,68 @@ static json_t *of_visible_priorities(const struct port_result *port)
     return priorities;
 }
 
+static json_t *of_priorities(unsigned mask)
+{
+    json_t *priorities = json_array();
+    FOR_EACH_BIT(priority, mask)
+        priorities = json_with_item(priorities, json_integer((json_int_t)priority));
+    return priorities;
+}
+
+static json_t *of_cpus(const struct cpu_list *cpus)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < cpus->count; i++)
+        list = json_with_item(list, json_integer(cpus->items[i]));
+    return list;
+}
+
+static json_t *of_neighbour(const struct lldp_neighbour *neighbour)
+{
+    if (!neighbour->port[0])
+        return json_null();
+    json_t *ets = neighbour->has_ets ? json_array() : json_null(), *dscps = json_object();
+    for (size_t priority = 0; neighbour->has_ets && priority < PRIORITY_COUNT; priority++) {
+        uint8_t class = neighbour->class_of_priority[priority];
+        ets = json_with_item(
+            ets, json_pack("{si si}", "class", class, "percent",
+                           class < PRIORITY_COUNT ? neighbour->percent_of_class[class] : 0));
+    }
+    for (int dscp = 0; dscp < DSCP_COUNT; dscp++)
+        if (neighbour->priority_of_dscp[dscp] >= 0)
+            dscps = json_with(dscps, format_count(dscp).text,
+                              json_integer(neighbour->priority_of_dscp[dscp]));
+    return json_pack("{ss ss ss so so so so}", "system", neighbour->system, "port", neighbour->port,
+                     "port_description", neighbour->port_description, "pfc",
+                     neighbour->has_pfc ? of_priorities(neighbour->pfc_priorities) : json_null(),
+                     "willing",
+                     neighbour->has_pfc ? json_boolean(neighbour->is_willing) : json_null(), "ets",
+                     ets, "priority_of_dscp", dscps);
+}
+
+static json_t *with_wiring(json_t *row, const struct port_result *port)
+{
+    row = json_with(row, "devargs", json_string(port->devargs));
+    row = json_with(row, "numa_node", json_of_count(port->numa_node));
+    row = json_with(row, "pool_numa_node", json_of_count(port->pool_numa_node));
+    row = json_with(row, "scheduled_sending", json_boolean(port->schedules_frames));
+    row = json_with(row, "link_down_ns", json_of_count(port->link_down_ns));
+    return json_with(row, "neighbour", of_neighbour(&port->neighbour));
+}
+
 static json_t *of_port(const struct port_result *port)
 {
     json_t *row = json_pack("{ss ss* sI ss}", "name", port->name, "device",
                             port->device[0] ? port->device : NULL, "speed_bps",
                             (json_int_t)port->speed_bps, "time_source", port->time_source);
+    row = json_with(row, "clock_hz", json_of_count(port->clock_hz));
+    row = json_with(row, "clock_error_ns", json_of_count(port->clock_error_ns));
+    if (port->device[0])
+        row = with_wiring(row, port);
+    if (port->analyzer_cpus.count > 0) {
+        row = json_with(row, "generator_cpus", of_cpus(&port->generator_cpus));
+        row = json_with(row, "analyzer_cpus", of_cpus(&port->analyzer_cpus));
+    }
     row = json_with(row, "frames", json_integer(port->totals[TOTAL_FRAMES]));
     row = json_with(row, "foreign", json_integer(port->totals[TOTAL_FOREIGN]));
     row = json_with(row, "misdelivered", json_integer(port->totals[TOTAL_MISDELIVERED]));
@@ -66,12 +123,7 @@ json_t *json_of_pauses(const struct result *result)
 
 static json_t *of_timers(uint16_t timers)
 {
-    if (has_bit(timers, PAUSE_GLOBAL))
-        return json_string("global");
-    json_t *priorities = json_array();
-    FOR_EACH_BIT(priority, timers)
-        priorities = json_with_item(priorities, json_integer((json_int_t)priority));
-    return priorities;
+    return has_bit(timers, PAUSE_GLOBAL) ? json_string("global") : of_priorities(timers);
 }
 
 json_t *json_of_storms(const struct result *result)

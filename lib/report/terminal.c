@@ -21,14 +21,28 @@ static void print_line(FILE *out, const char *format, ...)
     print_wrapped(line, 0, 2, out);
 }
 
+static void print_port(const struct port_result *port, FILE *out)
+{
+    char more[4 * NAME_BYTES] = "";
+    if (port->clock_error_ns != UNMEASURED)
+        text_append(more, sizeof(more), "timed by the NIC to within %s",
+                    format_time(port->clock_error_ns).text);
+    else
+        text_append(more, sizeof(more), "timed in software");
+    if (port->neighbour.port[0])
+        text_append(more, sizeof(more), "; cabled to %s of %s", port->neighbour.port,
+                    port->neighbour.system);
+    print_line(out, "port %s: %s at %s, %s", port->name, port->device,
+               format_speed(port->speed_bps).text, more);
+}
+
 static void print_heading(const struct result *result, FILE *out)
 {
     struct formatted duration = format_time(result->duration_ns);
     if (!result->is_embedded) {
         print_line(out, "%s: %s on the testbed's ports", result->profile_name, duration.text);
         FOR_EACH(port, result->ports)
-            print_line(out, "port %s: %s at %s", port->name, port->device,
-                       format_speed(port->speed_bps).text);
+            print_port(port, out);
         return;
     }
     print_line(out, "%s: %s on the embedded fabric, %s", result->profile_name, duration.text,

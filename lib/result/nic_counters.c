@@ -6,11 +6,25 @@ struct formatted nic_counter_name(unsigned counter)
 {
     static const char *const by_priority[][2] = {
         {"rx", "pause"},   {"rx", "pause_duration"}, {"rx", "pause_transition"},
-        {"rx", "packets"}, {"tx", "packets"},
+        {"rx", "packets"}, {"tx", "packets"},        {"tx", "pause"},
+        {"rx", "marked"},  {"rx", "buf_discard"},    {"rx", "cong_discard"},
     };
     static const char *const by_port[NIC_COUNTER_COUNT - NIC_RX_PACKETS] = {
-        "rx_packets_phy",  "tx_packets_phy",  "rx_out_of_buffer",
-        "rx_discards_phy", "tx_discards_phy",
+        "rx_packets_phy",
+        "tx_packets_phy",
+        "rx_out_of_buffer",
+        "rx_discards_phy",
+        "outbound_pci_buffer_overflow",
+        "rx_oversize_pkts_buffer",
+        "tx_discards_phy",
+        "rx_crc_errors_phy",
+        "rx_symbol_err_phy",
+        "rx_pcs_symbol_err_phy",
+        "rx_corrected_bits_phy",
+        "link_down_events_phy",
+        "rx_pause_ctrl_phy",
+        "tx_pause_ctrl_phy",
+        "tx_mac_control_phy",
     };
     struct formatted name = {""};
     if (counter >= NIC_RX_PACKETS) {

@@ -94,10 +94,34 @@ int64_t port_counter(const struct port_result *port, unsigned counter)
     return port->samples.items[port->samples.count - 1].change.value[counter];
 }
 
+static int64_t counter_sum(const struct port_result *port, unsigned first, unsigned last)
+{
+    int64_t sum = 0;
+    for (unsigned counter = first; counter <= last; counter++)
+        sum += max_i64(0, port_counter(port, counter));
+    return sum;
+}
+
+/* Some of these may count the same frame, which errs on the side of the switch. */
 int64_t port_receive_drops(const struct port_result *port)
 {
-    int64_t ring_drops = port_counter(port, NIC_RX_OUT_OF_BUFFER);
-    if (ring_drops == UNMEASURED)
+    if (port_counter(port, NIC_RX_OUT_OF_BUFFER) == UNMEASURED)
         return UNMEASURED;
-    return ring_drops + max_i64(0, port_counter(port, NIC_RX_DISCARDS));
+    return counter_sum(port, NIC_RX_OUT_OF_BUFFER, NIC_RX_OVERSIZE) +
+           counter_sum(port, NIC_RX_HOST_BUFFER_DISCARDS, NIC_RX_PACKETS - 1);
+}
+
+int64_t port_cable_errors(const struct port_result *port)
+{
+    return counter_sum(port, NIC_RX_CRC_ERRORS, NIC_FEC_UNCORRECTED);
+}
+
+int64_t port_own_marks(const struct port_result *port)
+{
+    return counter_sum(port, NIC_RX_MARKED, NIC_RX_MARKED + PRIORITY_COUNT - 1);
+}
+
+int64_t port_latency_error_ns(const struct port_result *port)
+{
+    return max_i64(0, port->clock_error_ns) + port->longest_stall_ns;
 }

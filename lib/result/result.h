@@ -4,6 +4,7 @@
 #include "result/flow_counts.h"
 #include "result/judgement.h"
 #include "result/nic_counters.h"
+#include "wire/lldp.h"
 #include "wire/pause.h"
 
 /* Of the frames that were delivered to software. */
@@ -52,9 +53,22 @@ struct counter_sample {
     struct nic_counters change; /* since before the trial */
 };
 
+struct cpu_list {
+    int items[MOST_SHARES];
+    size_t count;
+};
+
 struct port_result {
     char name[NAME_BYTES];
     char device[NAME_BYTES]; /* empty on the embedded fabric */
+    char devargs[2 * NAME_BYTES];
+    int numa_node, pool_numa_node; /* below 0 where unknown */
+    struct cpu_list generator_cpus, analyzer_cpus;
+    struct lldp_neighbour neighbour; /* its port is empty if none was heard */
+    int64_t link_down_ns;            /* when it first lost its link, or UNMEASURED */
+
+    int64_t clock_hz, clock_error_ns; /* of its own clock against the host's, or UNMEASURED */
+    bool schedules_frames;
     int64_t speed_bps;
     const char *time_source; /* a literal */
     bool obeys_pause;        /* known to stop for PFC on the lossless priorities */
@@ -109,6 +123,7 @@ struct result {
     bool is_embedded, has_virtual_clock;
     bool was_interrupted, has_drained;
     int64_t seed, duration_ns;
+    int64_t lcores, wanted_lcores; /* that it had, and that its ports' rates called for */
     struct {
         struct flow_result *items;
         size_t count;
@@ -144,3 +159,10 @@ double flow_goodput_gbps(const struct flow_result *flow); /* NAN without two arr
 int64_t port_pause_total(const struct port_result *port, unsigned timer, enum pause_column column);
 int64_t port_counter(const struct port_result *port, unsigned counter);
 int64_t port_receive_drops(const struct port_result *port);
+
+/* These count what the NIC has, and are 0 if it has none of it. */
+int64_t port_cable_errors(const struct port_result *port);
+int64_t port_own_marks(const struct port_result *port);
+
+/* How far a latency that ends at this port may be off. */
+int64_t port_latency_error_ns(const struct port_result *port);

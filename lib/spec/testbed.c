@@ -13,6 +13,8 @@ static const struct field PORT_FIELDS[] = {
     {"vlan", AT(vlan), &COUNT_VALUE, .highest = 4094},
     {"speed", AT(speed_bps), &SPEED_VALUE, .lowest = SLOWEST_LINK_BPS, .highest = FASTEST_LINK_BPS},
     {"cable", AT(cable_mm), &LENGTH_VALUE, .highest = LONGEST_CABLE_MM},
+    {"generators", AT(generators), &COUNT_VALUE, .lowest = 1, .highest = MOST_SHARES},
+    {"analyzers", AT(analyzers), &COUNT_VALUE, .lowest = 1, .highest = MOST_SHARES},
     {"lcores", AT(lcores), &CPU_RANGE_VALUE, .most_items = 256},
 };
 #undef AT

@@ -12,6 +12,7 @@ struct testbed_port {
     ip_addresses address, gateway; /* at most one of each IP version */
     struct mac_address mac, gateway_mac;
     int64_t vlan, speed_bps, cable_mm;
+    int64_t generators, analyzers; /* 0 for as many as the rate needs */
     code_ranges lcores;
 };
 

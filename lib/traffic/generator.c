@@ -11,6 +11,7 @@
 struct generator {
     const struct trial *trial;
     size_t port_index;
+    struct share share;
     struct send_progress *progress;
     int64_t last_poll_ns;
     bool has_stopped;
@@ -20,17 +21,20 @@ struct generator {
     LIST_OF(struct lane) lanes;
 };
 
-static bool add_sender(struct generator *generator, const struct stream *stream)
+static bool add_sender(struct generator *generator, const struct stream *whole)
 {
     const struct trial *trial = generator->trial;
-    struct sender *sender = &generator->senders.items[generator->senders.count++];
-    sender->stream = (size_t)(stream - trial->streams.items);
+    struct sender *sender = &generator->senders.items[generator->senders.count];
+    if (!stream_share(whole, generator->share, &sender->stream))
+        return true;
+    generator->senders.count++;
     uint64_t seed = (uint64_t)trial->seed;
-    pacer_init(&sender->pacer, stream, trial->duration_ns,
-               trial->ports.items[stream->from].speed_bps, random_seeded(seed, 2 * sender->stream));
+    uint64_t purpose = 2 * (whole->index + generator->share.index * MOST_STREAMS);
+    pacer_init(&sender->pacer, &sender->stream, trial->duration_ns,
+               trial->ports.items[whole->from].speed_bps, random_seeded(seed, purpose));
     return flow_counts_init(&sender->counts, trial->series_bin_ns, trial->series_bin_limit) &&
-           framer_init(&sender->framer, &generator->store, trial, stream,
-                       random_seeded(seed, 2 * sender->stream + 1));
+           framer_init(&sender->framer, &generator->store, trial, &sender->stream,
+                       random_seeded(seed, purpose + 1));
 }
 
 static bool add_lane(struct generator *generator, struct port *port, unsigned priority)
@@ -41,7 +45,7 @@ static bool add_lane(struct generator *generator, struct port *port, unsigned pr
         return false;
     size_t count = 0;
     FOR_EACH(sender, generator->senders)
-        if (generator->trial->streams.items[sender->stream].priority == priority)
+        if (sender->stream.priority == priority)
             senders[count++] = sender;
     lane_init(&generator->lanes.items[generator->lanes.count++], port, priority, senders, count);
     return true;
@@ -72,8 +76,8 @@ static bool add_lanes(struct generator *generator, struct port *port)
     return true;
 }
 
-struct generator *generator_create(const struct trial *trial, size_t port_index, struct port *port,
-                                   struct send_progress *progress)
+struct generator *generator_create(const struct trial *trial, size_t port_index, struct share share,
+                                   struct port *port, struct send_progress *progress)
 {
     struct generator *generator = malloc(sizeof(*generator));
     if (!generator)
@@ -81,6 +85,7 @@ struct generator *generator_create(const struct trial *trial, size_t port_index,
     *generator = (struct generator){
         .trial = trial,
         .port_index = port_index,
+        .share = share,
         .progress = progress,
         .last_poll_ns =
             trial->duration_ns + min_i64(trial->duration_ns / GRACE_DIVISOR, LONGEST_GRACE_NS),
@@ -145,7 +150,7 @@ void generator_collect(struct generator *generator, struct result *result)
 {
     stop(generator, result->duration_ns);
     FOR_EACH(sender, generator->senders)
-        flow_counts_merge(&result->flows.items[sender->stream].counts, &sender->counts);
+        flow_counts_merge(&result->flows.items[sender->stream.index].counts, &sender->counts);
     FOR_EACH(lane, generator->lanes)
         result->ports.items[generator->port_index].buffer_waits += lane->buffer_waits;
 }

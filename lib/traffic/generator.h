@@ -1,16 +1,16 @@
-/* The role that sends one port's streams. */
+/* The role that sends one port's streams, or its share of them. */
 #pragma once
 
 #include "port/port.h"
 #include "port/role.h"
 #include "traffic/progress.h"
-#include "trial/trial.h"
+#include "trial/share.h"
 
 struct generator;
 
 /* Returns NULL without memory. The trial, port and progress outlive the generator. */
-struct generator *generator_create(const struct trial *trial, size_t port_index, struct port *port,
-                                   struct send_progress *progress);
+struct generator *generator_create(const struct trial *trial, size_t port_index, struct share share,
+                                   struct port *port, struct send_progress *progress);
 void generator_free(struct generator *generator);
 
 struct role generator_role(struct generator *generator);

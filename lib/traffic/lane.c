@@ -8,6 +8,9 @@
 /* A rush of this much to make up for lateness could fill a switch's queue by itself. */
 #define HARMFUL_RUSH_BYTES (256 * KIB)
 
+/* Bursts go to a NIC that can schedule them this early, so that a late lcore does not move them. */
+#define BURST_LEAD_NS (200 * NS_PER_US)
+
 static int64_t due_ps_at(const struct lane *lane, size_t place)
 {
     return place < lane->sender_count ? lane->senders[place]->pacer.due_ps : TIME_NEVER;
@@ -35,6 +38,11 @@ void lane_init(struct lane *lane, struct port *port, unsigned queue, struct send
                           .sender_count = sender_count,
                           .taken = PORT_BURST_FRAMES,
                           .built = PORT_BURST_FRAMES};
+    lane->lead_ns = port->schedules_frames ? BURST_LEAD_NS : 0;
+    for (size_t i = 0; i < sender_count; i++)
+        if (!senders[i]->stream.burst_frames || senders[i]->stream.rate.kind == RATE_UNPACED)
+            lane->lead_ns = 0;
+
     /* An unpaced stream keeps the queue full. Paced ones wait out its bursts, and lose nothing. */
     for (size_t i = 0; i < sender_count; i++)
         if (senders[i]->pacer.stream->rate.kind == RATE_UNPACED)
@@ -68,8 +76,13 @@ static bool flush(struct lane *lane, int64_t now_ns)
 {
     if (lane->taken == lane->built)
         return true;
-    unsigned count = lane->port->operations->send(lane->port, lane->queue, &lane->burst,
-                                                  lane->taken, lane->built - lane->taken);
+    const struct port_operations *operations = lane->port->operations;
+    unsigned waiting = lane->built - lane->taken;
+    unsigned count =
+        lane->send_at_ns > now_ns
+            ? operations->send_at(lane->port, lane->queue, &lane->burst, lane->taken, waiting,
+                                  lane->send_at_ns)
+            : operations->send(lane->port, lane->queue, &lane->burst, lane->taken, waiting);
     count_as_sent(lane, lane->taken + count, now_ns);
     if (lane->taken == lane->built)
         return true;
@@ -129,18 +142,21 @@ static void build(struct lane *lane, int64_t now_ns, int64_t horizon_ps)
 int64_t lane_poll(struct lane *lane, int64_t now_ns)
 {
     /* Frames go to the port a poll period early, so that the link never waits for the lcore. */
-    int64_t horizon_ps = (now_ns + POLL_PERIOD_NS) * PS_PER_NS;
     if (!flush(lane, now_ns))
         return TIME_NEVER;
+    int64_t at_ns = clamp_i64(due_ps_at(lane, 0) / PS_PER_NS, now_ns, now_ns + lane->lead_ns);
+    int64_t horizon_ps = (at_ns + POLL_PERIOD_NS) * PS_PER_NS;
     if (due_ps_at(lane, 0) < horizon_ps) {
         if (!restock(lane, now_ns))
             return TIME_NEVER;
-        build(lane, now_ns, horizon_ps);
+        lane->send_at_ns = at_ns;
+        build(lane, at_ns, horizon_ps);
         if (!flush(lane, now_ns))
             return TIME_NEVER;
     }
     int64_t due_ps = due_ps_at(lane, 0);
-    return due_ps == TIME_NEVER ? TIME_NEVER : due_ps / PS_PER_NS - POLL_PERIOD_NS + 1;
+    return due_ps == TIME_NEVER ? TIME_NEVER
+                                : due_ps / PS_PER_NS - POLL_PERIOD_NS - lane->lead_ns + 1;
 }
 
 bool lane_is_finished(const struct lane *lane)

@@ -4,7 +4,7 @@
 #include "traffic/framer.h"
 
 struct sender {
-    size_t stream;
+    struct stream stream; /* this generator's share of it */
     struct pacer pacer;
     struct framer framer;
     struct flow_counts counts;
@@ -30,7 +30,8 @@ struct lane {
     } runs[PORT_BURST_FRAMES];
     unsigned first_open_run;
 
-    int64_t blocked_ps; /* when the port last refused a frame */
+    int64_t blocked_ps;          /* when the port last refused a frame */
+    int64_t lead_ns, send_at_ns; /* for bursts that the NIC holds until their time */
     int64_t patience_ps;
     bool was_full;
     int64_t sent, buffer_waits;

@@ -7,6 +7,9 @@
 /* A pause then outlasts a stall of three quarters of its length: 63 us at 400G. */
 #define FRAMES_PER_PAUSE 4
 
+/* A NIC that can schedule frames gets them this early, and so rides out a stall as long. */
+#define SCHEDULING_LEAD_NS (2 * NS_PER_MS)
+
 /* A watchdog may not notice so short a break between two pauses. */
 #define UNNOTICED_BREAK_NS (10 * NS_PER_US)
 
@@ -31,6 +34,8 @@ struct pause_source {
     struct send_progress *progress;
     struct port_burst burst;
     size_t port_index;
+    int64_t at_ns, next_ns; /* the time that it has planned up to, and what is due after that */
+    bool was_refused;
     struct hold holds[PAUSE_TIMER_COUNT];
     size_t storm_count;
     struct storm_state storms[];
@@ -89,8 +94,11 @@ static bool send_pause(struct pause_source *source, uint16_t timers, uint16_t qu
     framer_erase_icrc(burst->data[0], burst->length[0]);
     pause_build(burst->data[0], source->mac, &pause);
     burst->length[0] = PAUSE_FRAME_BYTES;
-    if (port->operations->send(port, PORT_CONTROL_QUEUE, burst, 0, 1))
+    if (port->schedules_frames
+            ? port->operations->send_at(port, PORT_CONTROL_QUEUE, burst, 0, 1, source->at_ns)
+            : port->operations->send(port, PORT_CONTROL_QUEUE, burst, 0, 1))
         return true;
+    source->was_refused = true;
     port->operations->release(port, burst->buffer, 1);
     return false;
 }
@@ -170,13 +178,22 @@ static int64_t poll_source(void *state, int64_t now_ns)
 {
     struct pause_source *source = state;
     bool must_stop = atomic_load_explicit(&source->progress->must_stop, memory_order_relaxed);
-    int64_t deadline_ns = TIME_NEVER;
+    int64_t lead_ns = source->port->schedules_frames ? SCHEDULING_LEAD_NS : 0;
+    if (!must_stop && source->next_ns > now_ns + lead_ns)
+        return source->next_ns == TIME_NEVER ? TIME_NEVER : source->next_ns - lead_ns;
+
+    /* The queue keeps its order, so the storms are run together, one moment after another. */
+    bool keeps_moment = must_stop || source->was_refused;
+    source->at_ns = max_i64(now_ns, keeps_moment ? source->at_ns : source->next_ns);
+    source->was_refused = false;
+    source->next_ns = TIME_NEVER;
     for (size_t i = 0; i < source->storm_count; i++)
-        deadline_ns =
-            min_i64(deadline_ns, poll_storm(source, &source->storms[i], must_stop, now_ns));
-    if (deadline_ns == TIME_NEVER)
-        atomic_store_explicit(&source->progress->is_finished, true, memory_order_release);
-    return deadline_ns;
+        source->next_ns = min_i64(source->next_ns,
+                                  poll_storm(source, &source->storms[i], must_stop, source->at_ns));
+    if (source->next_ns != TIME_NEVER)
+        return source->next_ns - lead_ns;
+    atomic_store_explicit(&source->progress->is_finished, true, memory_order_release);
+    return TIME_NEVER;
 }
 
 struct role pause_source_role(struct pause_source *source)

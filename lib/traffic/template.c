@@ -56,9 +56,8 @@ bool template_compile(struct template *template, struct template_store *store,
     *template = (struct template){.layout = layout_of(frame_build(data, &path, content), content)};
     const struct template_layout *layout = &template->layout;
     if (layout->tag_at) {
-        struct tag tag = {.run_id = trial->run_id,
-                          .stream = (uint16_t)(stream - trial->streams.items),
-                          .tos = stream->tos};
+        struct tag tag = {
+            .run_id = trial->run_id, .stream = (uint16_t)stream->index, .tos = stream->tos};
         tag_store(data + layout->tag_at, &tag);
     }
     memcpy(template->head, data, TEMPLATE_HEAD_BYTES);

@@ -53,8 +53,12 @@ static void set_testbed_addresses(struct trial_port *port, const struct testbed_
         *(address->version == 6 ? &port->ipv6 : &port->ipv4) = *address;
     port->has_mac = origin_has(&wired->origin, "mac");
     port->mac = wired->mac;
-    port->has_gateway_mac = origin_has(&wired->origin, "gateway_mac");
-    port->gateway_mac = wired->gateway_mac;
+    port->vlan_id = (uint16_t)wired->vlan;
+    for (size_t i = 0; i < COUNT_OF(port->gateways); i++)
+        port->gateways[i] = (struct gateway){.mac = wired->gateway_mac,
+                                             .has_mac = origin_has(&wired->origin, "gateway_mac")};
+    FOR_EACH(address, wired->gateway)
+        port->gateways[address->version == 6].address = *address;
 }
 
 static bool fail_not_wired(const struct builder *builder, const struct origin *origin,
@@ -124,7 +128,8 @@ static bool add_flow(struct builder *builder, const struct flow *flow, size_t fl
 
     for (size_t i = 0; i < flow->from.count; i++) {
         struct stream *stream = &trial->streams.items[trial->streams.count++];
-        *stream = (struct stream){.flow = flow_index, .from = from[i], .to = to};
+        *stream = (struct stream){
+            .index = trial->streams.count - 1, .flow = flow_index, .from = from[i], .to = to};
         const struct testbed_port *sender =
             builder->testbed ? testbed_find(builder->testbed, flow->from.items[i]) : NULL;
         if (!check_stream_limits(builder, flow, stream) ||

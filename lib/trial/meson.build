@@ -1,2 +1,5 @@
-sources = files('from_profile.c', 'message.c', 'stream_of_flow.c', 'trial.c')
+sources = files(
+    'control.c', 'from_profile.c', 'message.c', 'path_advice.c', 'share.c', 'stream_of_flow.c',
+    'trial.c',
+)
 uses = [libs['base'], libs['wire'], libs['spec'], libs['result']]

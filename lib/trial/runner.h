@@ -14,6 +14,8 @@ struct trial_watch {
 
     /* Called now and then, on the caller's thread. */
     void (*show_progress)(void *context, int64_t elapsed_ns, int64_t duration_ns);
+    /* Something that the user should read before the load starts, or after the result. */
+    void (*notify)(void *context, const char *text);
     void *context;
 
     struct capture *capture; /* has an interface for each of the trial's ports */
@@ -22,6 +24,12 @@ struct trial_watch {
 struct trial_runner {
     /* Fills in what only an open port knows: its speed, and its MAC address unless one is set. */
     void (*describe_ports)(struct trial_runner *runner, struct trial *trial);
+
+    /*
+     * Once the streams are numbered, and before the trial runs: resolves its gateways and probes
+     * its paths. A dead path is no error, but a silent gateway is.
+     */
+    bool (*reach)(struct trial_runner *runner, struct trial *trial, struct error *error);
 
     /* Free the result even on failure. */
     bool (*run)(struct trial_runner *runner, const struct trial *trial,

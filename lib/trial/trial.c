@@ -64,6 +64,7 @@ bool trial_prepare_result(const struct trial *trial, struct result *result)
         struct port_result *row = &result->ports.items[result->ports.count++];
         text_copy(row->name, sizeof(row->name), port->name);
         row->speed_bps = port->speed_bps;
+        row->link_down_ns = row->clock_hz = row->clock_error_ns = UNMEASURED;
     }
     result->storms.count = trial->storms.count;
     FOR_EACH(stream, trial->streams)
@@ -76,11 +77,15 @@ struct frame_path stream_path(const struct trial *trial, const struct stream *st
 {
     const struct trial_port *from = &trial->ports.items[stream->from];
     const struct trial_port *to = &trial->ports.items[stream->to];
+    const struct ip_address *source = trial_port_address(from, stream->ip_version);
+    const struct ip_address *destination = trial_port_address(to, stream->ip_version);
+    const struct gateway *gateway = &from->gateways[stream->ip_version == 6];
+    bool is_on_link = gateway->address.version && address_ip_within(destination, source);
     return (struct frame_path){
         .source_mac = from->mac,
-        .destination_mac = from->has_gateway_mac ? from->gateway_mac : to->mac,
-        .source_ip = stream->ip_version == 6 ? from->ipv6 : from->ipv4,
-        .destination_ip = stream->ip_version == 6 ? to->ipv6 : to->ipv4,
+        .destination_mac = gateway->has_mac && !is_on_link ? gateway->mac : to->mac,
+        .source_ip = *source,
+        .destination_ip = *destination,
         .has_vlan = stream->has_vlan,
         .vlan_id = stream->vlan_id,
         .pcp = stream->pcp,

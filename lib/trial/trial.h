@@ -11,12 +11,20 @@
 
 enum icrc_checking { ICRC_CHECK_ALL, ICRC_CHECK_SAMPLE, ICRC_CHECK_OFF };
 
+struct gateway {
+    struct ip_address address; /* of version 0 if the testbed gives none */
+    struct mac_address mac;
+    bool has_mac;
+};
+
 struct trial_port {
     char name[NAME_BYTES];
-    struct mac_address mac, gateway_mac;
-    bool has_mac, has_gateway_mac;
+    struct mac_address mac;
+    bool has_mac;
     struct ip_address ipv4, ipv6;
-    int64_t speed_bps; /* 0 until the port is open */
+    struct gateway gateways[2]; /* for IPv4, and for IPv6 */
+    uint16_t vlan_id;           /* 0 for none */
+    int64_t speed_bps;          /* 0 until the port is open */
     struct nic_qos qos;
 };
 
@@ -24,10 +32,21 @@ struct weighted_size {
     int64_t bytes, weight;
 };
 
+/* What the probes before the load found. */
+enum path_state {
+    PATH_UNPROBED,
+    PATH_OPEN,
+    PATH_TOO_NARROW,
+    PATH_ASTRAY,
+    PATH_RECEIVER_DEAF,
+    PATH_DEAD
+};
+
 /* One flow from one sender. */
 struct stream {
     char name[NAME_BYTES], class_name[NAME_BYTES];
-    size_t flow; /* its place in the profile */
+    size_t index, flow; /* its place in the trial, and its flow's in the profile */
+    enum path_state path_state;
     size_t from, to;
     enum flow_op op;
 
@@ -84,6 +103,18 @@ void trial_number_streams(struct trial *trial, uint64_t salt);
 bool trial_prepare_result(const struct trial *trial, struct result *result);
 
 struct frame_path stream_path(const struct trial *trial, const struct stream *stream);
+
+static inline const struct ip_address *trial_port_address(const struct trial_port *port,
+                                                          unsigned version)
+{
+    return version == 6 ? &port->ipv6 : &port->ipv4;
+}
+
+static inline bool streams_share_path(const struct stream *a, const struct stream *b)
+{
+    return a->from == b->from && a->to == b->to && a->ip_version == b->ip_version &&
+           a->vlan_id == b->vlan_id;
+}
 
 static inline uint32_t stream_first_psn(const struct stream *stream, uint32_t qp)
 {

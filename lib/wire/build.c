@@ -26,40 +26,50 @@ struct frame_geometry frame_measure(const struct frame_path *path,
     return at;
 }
 
-static void build_ethernet(uint8_t *data, const struct frame_path *path)
+uint32_t frame_build_ethernet(uint8_t *data, const struct frame_path *path, uint16_t ethertype)
 {
     memcpy(data, &path->destination_mac, sizeof(struct mac_address));
     memcpy(data + ETHERNET_SOURCE_AT, &path->source_mac, sizeof(struct mac_address));
-    uint8_t *type = data + ETHERNET_TYPE_AT;
+    uint32_t type_at = ETHERNET_TYPE_AT;
     if (path->has_vlan) {
-        store_be16(type, ETHERTYPE_8021Q);
-        store_be16(type + 2, (uint16_t)(path->pcp << 13 | path->vlan_id));
-        type += VLAN_TAG_BYTES;
+        store_be16(data + type_at, ETHERTYPE_8021Q);
+        store_be16(data + type_at + 2, (uint16_t)(path->pcp << 13 | path->vlan_id));
+        type_at += VLAN_TAG_BYTES;
     }
-    store_be16(type, path->source_ip.version == 6 ? ETHERTYPE_IPV6 : ETHERTYPE_IPV4);
+    store_be16(data + type_at, ethertype);
+    return type_at + 2;
 }
 
-static void build_ipv4(uint8_t *ip, const struct frame_path *path, uint32_t udp_bytes)
+static void build_ipv4(uint8_t *ip, const struct frame_path *path, uint8_t protocol, uint32_t bytes)
 {
     ip[0] = 0x45;
     ip[1] = path->tos;
-    store_be16(ip + IPV4_LENGTH_AT, (uint16_t)(IPV4_HEADER_BYTES + udp_bytes));
+    store_be16(ip + IPV4_LENGTH_AT, (uint16_t)(IPV4_HEADER_BYTES + bytes));
     store_be16(ip + IPV4_FRAGMENT_AT, IPV4_DONT_FRAGMENT);
     ip[IPV4_TTL_AT] = HOP_LIMIT;
-    ip[IPV4_PROTOCOL_AT] = IP_PROTOCOL_UDP;
+    ip[IPV4_PROTOCOL_AT] = protocol;
     memcpy(ip + IPV4_SOURCE_AT, path->source_ip.bytes, 4);
     memcpy(ip + IPV4_SOURCE_AT + 4, path->destination_ip.bytes, 4);
     store_be16(ip + IPV4_CHECKSUM_AT, checksum_finish(checksum_add(0, ip, IPV4_HEADER_BYTES)));
 }
 
-static void build_ipv6(uint8_t *ip, const struct frame_path *path, uint32_t udp_bytes)
+static void build_ipv6(uint8_t *ip, const struct frame_path *path, uint8_t protocol, uint32_t bytes)
 {
     store_be16(ip, (uint16_t)(0x6000 | path->tos << 4));
-    store_be16(ip + IPV6_LENGTH_AT, (uint16_t)udp_bytes);
-    ip[IPV6_NEXT_HEADER_AT] = IP_PROTOCOL_UDP;
+    store_be16(ip + IPV6_LENGTH_AT, (uint16_t)bytes);
+    ip[IPV6_NEXT_HEADER_AT] = protocol;
     ip[IPV6_HOP_LIMIT_AT] = HOP_LIMIT;
     memcpy(ip + IPV6_SOURCE_AT, path->source_ip.bytes, 16);
     memcpy(ip + IPV6_SOURCE_AT + 16, path->destination_ip.bytes, 16);
+}
+
+uint32_t frame_build_ip(uint8_t *data, const struct frame_path *path, uint8_t protocol,
+                        uint32_t content_bytes)
+{
+    bool is_v6 = path->source_ip.version == 6;
+    uint32_t ip_at = frame_build_ethernet(data, path, is_v6 ? ETHERTYPE_IPV6 : ETHERTYPE_IPV4);
+    (is_v6 ? build_ipv6 : build_ipv4)(data + ip_at, path, protocol, content_bytes);
+    return ip_at + (is_v6 ? IPV6_HEADER_BYTES : IPV4_HEADER_BYTES);
 }
 
 static void build_transport(uint8_t *bth, const struct frame_content *content)
@@ -87,11 +97,7 @@ struct frame_geometry frame_build(uint8_t *data, const struct frame_path *path,
     struct frame_geometry at = frame_measure(path, content);
     uint32_t udp_bytes = at.ip_end - at.udp_at;
     memset(data, 0, at.length);
-    build_ethernet(data, path);
-    if (path->source_ip.version == 6)
-        build_ipv6(data + at.ip_at, path, udp_bytes);
-    else
-        build_ipv4(data + at.ip_at, path, udp_bytes);
+    frame_build_ip(data, path, IP_PROTOCOL_UDP, udp_bytes);
 
     uint8_t *udp = data + at.udp_at;
     store_be16(udp, content->source_port);

@@ -38,6 +38,11 @@ struct frame_geometry {
 struct frame_geometry frame_measure(const struct frame_path *path,
                                     const struct frame_content *content);
 
+/* These write headers over zeros, and return where their content starts. */
+uint32_t frame_build_ethernet(uint8_t *data, const struct frame_path *path, uint16_t ethertype);
+uint32_t frame_build_ip(uint8_t *data, const struct frame_path *path, uint8_t protocol,
+                        uint32_t content_bytes);
+
 /* Writes a frame whose payload, UDP checksum and ICRC are zeros. */
 struct frame_geometry frame_build(uint8_t *data, const struct frame_path *path,
                                   const struct frame_content *content);

@@ -101,7 +101,7 @@ static void release(struct port *port, void **buffers, unsigned count)
 static struct clock_reading read_clock(struct port *port)
 {
     int64_t now_ns = ((struct heap_port *)port)->now_ns;
-    return (struct clock_reading){now_ns, (uint64_t)now_ns};
+    return (struct clock_reading){now_ns, (uint64_t)now_ns, 0};
 }
 
 struct heap_port *heap_port_create(uint32_t buffer_bytes)

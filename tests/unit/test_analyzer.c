@@ -20,8 +20,8 @@ static struct bench send_flow(const char *keys)
         fixture_create("flows: [{name: f, from: a, to: b, qps: 4, frames: %d, %s}]", FRAMES, keys),
         heap_port_create(1200), heap_port_create(1200), NULL};
     struct send_progress progress = {0};
-    struct generator *generator =
-        generator_create(&bench.fixture->trial, 0, &bench.sender->port, &progress);
+    struct generator *generator = generator_create(&bench.fixture->trial, 0, (struct share){0, 1},
+                                                   &bench.sender->port, &progress);
     struct role role = generator_role(generator);
     for (; !progress.is_finished; bench.sender->now_ns += POLL_PERIOD_NS) {
         bench.sender->room = (size_t)(bench.sender->now_ns / POLL_PERIOD_NS % 13);

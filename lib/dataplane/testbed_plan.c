@@ -1,0 +1,160 @@
+#include "dataplane/testbed_backend.h"
+
+#include "host/preflight.h"
+
+#include <stdlib.h>
+
+/* What one lcore is trusted with on a real NIC: well below what it does on a null port. */
+#define GENERATOR_FRAMES_PER_S (15 * MEGA)
+#define ANALYZER_FRAMES_PER_S (8 * MEGA)
+
+#define GUESSED_SPEED_BPS (10 * GIGA)
+
+static int64_t expected_speed_bps(const struct dataplane *dataplane, size_t index)
+{
+    const struct wiring *wiring = dataplane->backend_state;
+    int64_t mbps = sysfs_number(&dataplane->settings.host, "/sys/class/net/%s/speed",
+                                wiring->described[index].interface);
+    if (wiring->wired[index]->speed_bps)
+        return wiring->wired[index]->speed_bps;
+    return mbps > 0 && mbps <= FASTEST_LINK_BPS / MEGA ? mbps * MEGA : GUESSED_SPEED_BPS;
+}
+
+/* A port's streams together cannot be faster than the fastest of them could be at line rate. */
+static int64_t frames_per_s(const struct dataplane *dataplane, const struct trial *trial,
+                            size_t index, bool is_sent)
+{
+    int64_t sum = 0, most = 0;
+    FOR_EACH(stream, trial->streams) {
+        if ((is_sent ? stream->from : stream->to) != index)
+            continue;
+        struct stream unpaced = *stream;
+        unpaced.rate.kind = RATE_UNPACED;
+        sum += stream_frames_per_s(trial, stream, expected_speed_bps(dataplane, stream->from));
+        most = max_i64(most,
+                       stream_frames_per_s(trial, &unpaced, expected_speed_bps(dataplane, index)));
+    }
+    return min_i64(sum, most);
+}
+
+static size_t lcores_for(int64_t chosen, int64_t rate, int64_t rate_per_lcore, int64_t most,
+                         int64_t *wanted)
+{
+    int64_t count = chosen ? chosen : clamp_i64(divide_up(rate, rate_per_lcore), 1, MOST_SHARES);
+    *wanted += count;
+    return (size_t)(chosen ? chosen : min_i64(count, most));
+}
+
+/* More jobs than CPUs would only take turns, so the CPUs are first shared out evenly. */
+static void plan_lcores(struct dataplane *dataplane, const struct trial *trial)
+{
+    const struct wiring *wiring = dataplane->backend_state;
+    struct trial_needs *needs = &dataplane->needs;
+    int64_t busy_ends = 0;
+    for (size_t i = 0; i < needs->port_count; i++)
+        busy_ends += (int64_t)needs->ports[i].generators + needs->ports[i].is_destination;
+    int64_t most = max_i64(1, dataplane->cpu_count / max_i64(1, busy_ends));
+
+    dataplane->wanted_lcores = 0;
+    for (size_t i = 0; i < needs->port_count; i++) {
+        struct port_needs *port = &needs->ports[i];
+        const struct testbed_port *wired = wiring->wired[i];
+        if (port->generators)
+            port->generators =
+                lcores_for(wired->generators, frames_per_s(dataplane, trial, i, true),
+                           GENERATOR_FRAMES_PER_S, most, &dataplane->wanted_lcores);
+        if (port->is_destination)
+            port->analyzers = lcores_for(wired->analyzers, frames_per_s(dataplane, trial, i, false),
+                                         ANALYZER_FRAMES_PER_S, most, &dataplane->wanted_lcores);
+        port->has_station = wiring->described[i].has_far_end;
+        struct job like = {
+            .port = i, .numa_node = wiring->described[i].card.numa_node, .wished = &wired->lcores};
+        port_needs_add_jobs(port, like, &dataplane->placement);
+    }
+}
+
+static bool check_hugepages(const struct dataplane *dataplane, size_t index, struct error *error)
+{
+    const struct wiring *wiring = dataplane->backend_state;
+    int numa_node = wiring->described[index].card.numa_node;
+    int64_t bytes = 0;
+    for (size_t i = 0; i < dataplane->needs.port_count; i++)
+        if (wiring->described[i].card.numa_node == numa_node)
+            bytes += ethdev_memory_bytes(&dataplane->needs, i, &wiring->described[i]);
+    return wiring->described[index].kind != DEVICE_PCI ||
+           preflight_hugepages(&dataplane->settings.host, numa_node, bytes, error);
+}
+
+static bool check_device(const struct dataplane *dataplane, const struct trial *trial, size_t index,
+                         struct error *error)
+{
+    const struct wiring *wiring = dataplane->backend_state;
+    const struct device *described = &wiring->described[index];
+    struct preflight preflight = {&dataplane->settings.host,
+                                  dataplane->settings.allows_default_route, false};
+    FOR_EACH(stream, trial->streams)
+        preflight.sends_to_roce_port |=
+            stream->to == index && stream->op != OP_UDP && trial->roce_port == UDP_PORT_ROCE;
+    for (size_t earlier = 0; earlier < index; earlier++)
+        if (described->interface[0] &&
+            strcmp(wiring->described[earlier].interface, described->interface) == 0)
+            return error_set(error, "is the same device as the port %s",
+                             wiring->wired[earlier]->name);
+    return preflight_device(&preflight, described, error) &&
+           check_hugepages(dataplane, index, error);
+}
+
+static bool hold_qos(struct dataplane *dataplane, const struct trial *trial, size_t index,
+                     struct error *error)
+{
+    struct wiring *wiring = dataplane->backend_state;
+    uint64_t sent_dscps = 0;
+    FOR_EACH(stream, trial->streams)
+        sent_dscps |= (uint64_t)(stream->from == index) << tos_dscp(stream->tos);
+    return !card_is_mlx5(&wiring->described[index].card) ||
+           nic_qos_begin(&wiring->qos[index], wiring->described[index].interface,
+                         &trial->ports.items[index].qos, sent_dscps,
+                         dataplane->settings.configures_nics, error);
+}
+
+static void set_arguments(struct dataplane *dataplane, size_t index)
+{
+    struct wiring *wiring = dataplane->backend_state;
+    const struct port_needs *port = &dataplane->needs.ports[index];
+    struct device_wishes wishes = {
+        .longest_frame_bytes = dataplane->needs.longest_bytes,
+        .lcores_each_way = (size_t)max_i64((int64_t)port->generators, (int64_t)port->analyzers),
+        .schedules_frames = port->schedules_frames,
+    };
+    device_set_arguments(&wiring->described[index], wiring->wired[index], &wishes);
+}
+
+bool testbed_plan(struct dataplane *dataplane, const struct trial *trial, struct eal_needs *needs,
+                  struct error *error)
+{
+    struct wiring *wiring = dataplane->backend_state = calloc(1, sizeof(*wiring));
+    if (!wiring)
+        return error_no_memory(error);
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        wiring->wired[i] = testbed_find(dataplane->settings.testbed, trial->ports.items[i].name);
+        if (!device_identify(&wiring->described[i], &dataplane->settings.host, wiring->wired[i], i,
+                             error))
+            return false;
+    }
+    plan_lcores(dataplane, trial);
+
+    /* Nothing is changed on any NIC until all have passed. */
+    struct error cause;
+    for (size_t i = 0; i < trial->ports.count; i++)
+        if (!check_device(dataplane, trial, i, &cause))
+            return origin_fail(&wiring->wired[i]->origin, "device", error, "%s", cause.message);
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        if (!hold_qos(dataplane, trial, i, &cause))
+            return origin_fail(&wiring->wired[i]->origin, "device", error, "%s", cause.message);
+        set_arguments(dataplane, i);
+        needs->memory_bytes += 2 * ethdev_memory_bytes(&dataplane->needs, i, &wiring->described[i]);
+    }
+    needs->devices = wiring->described;
+    needs->device_count = trial->ports.count;
+    return true;
+}

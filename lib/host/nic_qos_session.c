@@ -1,0 +1,51 @@
+#include "host/nic_qos_session.h"
+
+#include "base/text.h"
+#include "host/qos_match.h"
+
+/* Firmware that follows the switch's DCBX may accept a change and not make it. */
+static bool change(struct nic_qos_session *session, const struct nic_qos *wanted,
+                   uint64_t sent_dscps, struct error *error)
+{
+    struct dcb_state state = dcb_state_of(wanted, session->before.cable_delay);
+    struct qos_mismatch mismatch;
+    struct error cause;
+    session->was_changed = true;
+    if (!dcb_write(session->interface, &state, &cause) ||
+        !dcb_read(session->interface, &state, &cause))
+        return error_set(error, "could not be configured: %s", cause.message);
+    if (qos_contradicts(&state.qos, wanted, sent_dscps, session->interface, &mismatch))
+        return error_set(error,
+                         "did not keep its new QoS: %s. Its firmware may follow the switch's "
+                         "DCBX: run `mlnx_qos -i %s --dcbx os`",
+                         mismatch.problem, session->interface);
+    return session->obeys_pause = true;
+}
+
+bool nic_qos_begin(struct nic_qos_session *session, const char *interface,
+                   const struct nic_qos *wanted, uint64_t sent_dscps, bool may_change,
+                   struct error *error)
+{
+    *session = (struct nic_qos_session){0};
+    text_copy(session->interface, sizeof(session->interface), interface);
+    struct error cause;
+    if (!dcb_read(interface, &session->before, &cause))
+        return !may_change || error_set(error, "could not be configured: %s", cause.message);
+
+    struct qos_mismatch mismatch;
+    if (!qos_contradicts(&session->before.qos, wanted, sent_dscps, interface, &mismatch)) {
+        session->obeys_pause = session->before.qos.pfc_priorities != 0;
+        return true;
+    }
+    if (may_change)
+        return change(session, wanted, sent_dscps, error);
+    return error_set(error, "contradicts the policy: %s. Run `%s`, or give --configure-nic",
+                     mismatch.problem, mismatch.remedy);
+}
+
+bool nic_qos_end(struct nic_qos_session *session, struct error *error)
+{
+    bool must_restore = session->was_changed;
+    session->was_changed = false;
+    return !must_restore || dcb_write(session->interface, &session->before, error);
+}

@@ -1,0 +1,22 @@
+/* Holds a NIC's QoS to a policy for the length of a run, and then puts back what it changed. */
+#pragma once
+
+#include "host/dcb.h"
+#include "host/sysfs.h"
+
+struct nic_qos_session {
+    char interface[SYSFS_NAME_BYTES];
+    bool obeys_pause; /* known to, on all of the policy's lossless priorities */
+    bool was_changed;
+    struct dcb_state before;
+};
+
+/*
+ * Fails, with the remedy, if the NIC contradicts `wanted` and may not be changed. A NIC whose QoS
+ * cannot be read is used as it is, and is not known to obey pause. End the session even on failure.
+ */
+bool nic_qos_begin(struct nic_qos_session *session, const char *interface,
+                   const struct nic_qos *wanted, uint64_t sent_dscps, bool may_change,
+                   struct error *error);
+
+bool nic_qos_end(struct nic_qos_session *session, struct error *error);

@@ -1,0 +1,18 @@
+/* What would stop DPDK from using a device, found before it starts and named with its remedy. */
+#pragma once
+
+#include "host/device.h"
+
+struct preflight {
+    const struct host *host;
+    bool allows_default_route;
+    bool sends_to_roce_port; /* and so needs UDP 4791 to reach software */
+};
+
+/* The message is a phrase that can follow the device's name. */
+bool preflight_device(const struct preflight *preflight, const struct device *device,
+                      struct error *error);
+
+/* `bytes` is what the PCI devices of a node, or of no known node, need between them. */
+bool preflight_hugepages(const struct host *host, int numa_node, int64_t bytes,
+                         struct error *error);
