@@ -48,7 +48,7 @@ static void complete_trial(struct trial *trial, struct trial_runner *runner,
     struct timespec now = {0};
     if (options->testbed)
         clock_gettime(CLOCK_REALTIME, &now);
-    trial_number_streams(trial, (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec));
+    trial_number_streams(trial, (uint64_t)(now.tv_sec * NS_PER_SECOND + now.tv_nsec));
 }
 
 static struct capture *open_capture(const struct run_inputs *inputs,

@@ -210,7 +210,8 @@ void analyzer_collect(struct analyzer *analyzer, int64_t end_ns, struct result *
         port->longest_stall_ns = max_i64(port->longest_stall_ns, analyzer->longest_stall_ns);
     } else if (analyzer->clock.ns_per_tick_q32 > 0) {
         port->clock_error_ns = max_i64(port->clock_error_ns, analyzer->clock.worst_error_ns);
-        port->clock_hz = scale_i64(NS_PER_S, INT64_C(1) << 32, analyzer->clock.ns_per_tick_q32);
+        port->clock_hz =
+            scale_i64(NS_PER_SECOND, INT64_C(1) << 32, analyzer->clock.ns_per_tick_q32);
     }
     pause_tracker_collect(&analyzer->pauses, end_ns, port);
     for (size_t i = 0; i < analyzer->trial->streams.count; i++)

@@ -79,7 +79,7 @@ bool receiver_count(struct receiver *receiver, const struct frame *frame, uint32
     /* A stamp marks a frame's end. Counting from its start keeps goodput below the link's. */
     if (UNLIKELY(counts->first_arrival_ns == TIME_NEVER))
         counts->first_arrival_ns =
-            arrival_ns - divide_up(8 * wire_bytes(length) * NS_PER_S, receiver->speed_bps);
+            arrival_ns - divide_up(8 * wire_bytes(length) * NS_PER_SECOND, receiver->speed_bps);
     counts->last_arrival_ns = arrival_ns;
 
     int64_t latency_ns = count_latency(counts, identity, arrival_ns, bin);

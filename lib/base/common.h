@@ -36,12 +36,12 @@
 #define MEGA INT64_C(1000000)
 #define GIGA INT64_C(1000000000)
 
-/* Times are signed 64-bit counts of the unit in their name. */
+/* Times are signed 64-bit counts of the unit in their name. DPDK takes NS_PER_S for an int. */
 #define PS_PER_NS INT64_C(1000)
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
-#define NS_PER_S INT64_C(1000000000)
-#define PS_PER_S (PS_PER_NS * NS_PER_S)
+#define NS_PER_SECOND INT64_C(1000000000)
+#define PS_PER_SECOND (PS_PER_NS * NS_PER_SECOND)
 #define TIME_NEVER INT64_MAX
 
 /* A count or time that could not be measured. Outputs show it as null, never as 0. */

@@ -31,9 +31,9 @@ struct formatted format_time(int64_t ns)
     static const struct {
         int64_t from_ns, unit_ns;
         const char *suffix;
-    } units[] = {{7200 * NS_PER_S, 3600 * NS_PER_S, " h"},
-                 {600 * NS_PER_S, 60 * NS_PER_S, " min"},
-                 {NS_PER_S, NS_PER_S, " s"},
+    } units[] = {{7200 * NS_PER_SECOND, 3600 * NS_PER_SECOND, " h"},
+                 {600 * NS_PER_SECOND, 60 * NS_PER_SECOND, " min"},
+                 {NS_PER_SECOND, NS_PER_SECOND, " s"},
                  {NS_PER_MS, NS_PER_MS, " ms"},
                  {NS_PER_US, NS_PER_US, " us"}};
     for (size_t i = 0; i < COUNT_OF(units); i++)

@@ -22,7 +22,7 @@ static void write_frame(void *dumper, size_t interface, int64_t time_ns,
 {
     (void)interface;
     struct pcap_pkthdr header = {
-        .ts = {.tv_sec = time_ns / NS_PER_S, .tv_usec = time_ns % NS_PER_S},
+        .ts = {.tv_sec = time_ns / NS_PER_SECOND, .tv_usec = time_ns % NS_PER_SECOND},
         .caplen = frame->held_bytes,
         .len = frame->length,
     };

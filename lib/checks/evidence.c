@@ -68,7 +68,7 @@ static bool link_was_full(const struct run_evidence *run, size_t port)
     double sent_bits = 0;
     FOR_EACH(flow, run->result->flows)
         sent_bits += flow->from == port ? 8 * (double)flow->counts.sent_wire_bytes : 0;
-    double duration_s = (double)run->result->duration_ns / (double)NS_PER_S;
+    double duration_s = (double)run->result->duration_ns / (double)NS_PER_SECOND;
     return sent_bits >=
            FULL_LINK_SHARE * duration_s * (double)run->result->ports.items[port].speed_bps;
 }

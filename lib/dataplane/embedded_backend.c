@@ -28,7 +28,7 @@ struct embedded {
 
 static int64_t frames_in(int64_t span_ns, int64_t speed_bps, uint32_t frame_bytes)
 {
-    return scale_i64(span_ns, speed_bps, 8 * wire_bytes(frame_bytes) * NS_PER_S) + 1;
+    return scale_i64(span_ns, speed_bps, 8 * wire_bytes(frame_bytes) * NS_PER_SECOND) + 1;
 }
 
 static size_t ring_depth(const struct dataplane_settings *settings, uint32_t frame_bytes,

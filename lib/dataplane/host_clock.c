@@ -8,7 +8,7 @@ static int64_t system_ns(clockid_t id)
 {
     struct timespec now;
     clock_gettime(id, &now);
-    return now.tv_sec * NS_PER_S + now.tv_nsec;
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
 /* The tightest of a few tries, since the thread may lose its CPU between two readings. */
@@ -29,7 +29,7 @@ static void read_both(uint64_t *cycles, int64_t *raw_ns)
 
 static void sleep_ns(int64_t duration_ns)
 {
-    struct timespec left = {duration_ns / NS_PER_S, duration_ns % NS_PER_S};
+    struct timespec left = {duration_ns / NS_PER_SECOND, duration_ns % NS_PER_SECOND};
     while (duration_ns > 0 && nanosleep(&left, &left) != 0)
         continue;
 }

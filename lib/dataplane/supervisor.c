@@ -7,10 +7,10 @@
 
 /* Frames that are still out are lost once nothing has come for this long. */
 #define QUIET_NS (250 * NS_PER_MS)
-#define LONGEST_DRAIN_NS (60 * NS_PER_S)
+#define LONGEST_DRAIN_NS (60 * NS_PER_SECOND)
 
 /* How long a port may refuse the frame that releases its pause. */
-#define LONGEST_RELEASE_NS NS_PER_S
+#define LONGEST_RELEASE_NS NS_PER_SECOND
 
 #define POLLS_PER_PROGRESS 256
 

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 /* A 400G link can train for this long, as it does after its PFC mask has changed. */
-#define LINK_WAIT_NS (30 * NS_PER_S)
-#define VIRTUAL_LINK_WAIT_NS (3 * NS_PER_S)
+#define LINK_WAIT_NS (30 * NS_PER_SECOND)
+#define VIRTUAL_LINK_WAIT_NS (3 * NS_PER_SECOND)
 #define LINK_POLL_NS (10 * NS_PER_MS)
 
 static bool fail_port(struct dataplane *dataplane, size_t index, const struct error *cause,

@@ -37,7 +37,7 @@ void link_init(struct link *link, struct world *world, int64_t speed_bps,
     *link = (struct link){
         .world = world,
         .speed_bps = speed_bps,
-        .ps_per_byte_q32 = (uint64_t)scale_i64(8 * PS_PER_S, INT64_C(1) << 32, speed_bps),
+        .ps_per_byte_q32 = (uint64_t)scale_i64(8 * PS_PER_SECOND, INT64_C(1) << 32, speed_bps),
         .sender = timers_add(&world->timers, sender),
     };
     link->arrival = timers_add(&world->timers, (struct timer_handler){deliver, link});

@@ -26,8 +26,8 @@ static const struct field PFC_FIELDS[] = {
 
 #define AT(member) offsetof(struct watchdog, member)
 static const struct field WATCHDOG_FIELDS[] = {
-    {"detect", AT(detect_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = 60 * NS_PER_S},
-    {"restore", AT(restore_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = 60 * NS_PER_S},
+    {"detect", AT(detect_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = 60 * NS_PER_SECOND},
+    {"restore", AT(restore_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = 60 * NS_PER_SECOND},
     {"action", AT(action), &CHOICE_VALUE, .choices = WATCHDOG_ACTIONS},
 };
 #undef AT

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "spec/schema.h"
 
-#define LONGEST_TIME_NS (NS_PER_S * 3600 * 24 * 30)
+#define LONGEST_TIME_NS (NS_PER_SECOND * 3600 * 24 * 30)
 #define SLOWEST_LINK_BPS (10 * MEGA)
 #define FASTEST_LINK_BPS (1600 * GIGA)
 #define LONGEST_CABLE_MM (100 * MEGA)

@@ -47,8 +47,8 @@ void lane_init(struct lane *lane, struct port *port, unsigned queue, struct send
     for (size_t i = 0; i < sender_count; i++)
         if (senders[i]->pacer.stream->rate.kind == RATE_UNPACED)
             lane->patience_ps =
-                scale_i64(8 * wire_bytes(LONGEST_FRAME_BYTES) * 2 * PORT_BURST_FRAMES, PS_PER_S,
-                          port->speed_bps);
+                scale_i64(8 * wire_bytes(LONGEST_FRAME_BYTES) * 2 * PORT_BURST_FRAMES,
+                          PS_PER_SECOND, port->speed_bps);
     for (size_t place = sender_count / 2; place-- > 0;)
         sift_down(lane, place);
 }
@@ -109,7 +109,7 @@ static void note_rush(struct sender *sender, struct allowance used, int64_t now_
     int64_t late_ps = now_ps - pacer->due_ps;
     if (LIKELY(late_ps <= POLL_PERIOD_NS * PS_PER_NS || !pacer->units_per_s))
         return;
-    int64_t owed = scale_i64(late_ps, pacer->units_per_s, PS_PER_S);
+    int64_t owed = scale_i64(late_ps, pacer->units_per_s, PS_PER_SECOND);
     bool counts_frames = pacer->stream->rate.kind == RATE_FRAMES;
     if ((counts_frames ? owed * (used.wire_bytes / used.frames) : owed / 8) > HARMFUL_RUSH_BYTES)
         sender->counts.rushed_frames += used.frames;

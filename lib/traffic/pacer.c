@@ -63,9 +63,9 @@ struct allowance pacer_allowance(const struct pacer *pacer, int64_t until_ps)
 
     until_ps = min_i64(until_ps, pacer->window.end_ns * PS_PER_NS);
     __int128 earned = (__int128)(until_ps - pacer->due_ps) * pacer->units_per_s - pacer->remainder;
-    int64_t units = earned > (__int128)AMPLE_UNITS * PS_PER_S
+    int64_t units = earned > (__int128)AMPLE_UNITS * PS_PER_SECOND
                         ? AMPLE_UNITS
-                        : divide_up((int64_t)earned, PS_PER_S);
+                        : divide_up((int64_t)earned, PS_PER_SECOND);
     if (counts_frames(pacer))
         allowance.frames = min_i64(allowance.frames, units);
     else
@@ -76,7 +76,7 @@ struct allowance pacer_allowance(const struct pacer *pacer, int64_t until_ps)
 /* The time that `units` take at the stream's rate, cut off where no trial could outlast it. */
 static int64_t gap_ps(struct pacer *pacer, int64_t units)
 {
-    unsigned __int128 owed = (unsigned __int128)units * PS_PER_S + (uint64_t)pacer->remainder;
+    unsigned __int128 owed = (unsigned __int128)units * PS_PER_SECOND + (uint64_t)pacer->remainder;
     unsigned __int128 gap = owed / (uint64_t)pacer->units_per_s;
     pacer->remainder = (int64_t)(owed - gap * (uint64_t)pacer->units_per_s);
     return gap < (uint64_t)LONGEST_GAP_PS ? (int64_t)gap : LONGEST_GAP_PS;
@@ -87,7 +87,7 @@ static void end_group(struct pacer *pacer)
 {
     __int128 gap = gap_ps(pacer, pacer->group_units);
     if (pacer->stream->arrivals == ARRIVALS_POISSON) {
-        pacer->slack_ps = min_i64((int64_t)gap, PS_PER_S) * POISSON_BACKLOG_GROUPS;
+        pacer->slack_ps = min_i64((int64_t)gap, PS_PER_SECOND) * POISSON_BACKLOG_GROUPS;
         gap = gap * random_exponential_q32(&pacer->random) >> 32;
     }
     int64_t next_ps =

@@ -7,8 +7,8 @@
 #define RETRY_NS (50 * NS_PER_MS)
 
 /* A router may itself need a second or two to resolve us, on a link that has just come up. */
-#define PATIENCE_NS (3 * NS_PER_S)
-#define PATIENCE_FOR_LARGE_NS NS_PER_S
+#define PATIENCE_NS (3 * NS_PER_SECOND)
+#define PATIENCE_FOR_LARGE_NS NS_PER_SECOND
 
 /* After the ICMP header: the run, the path's place, and whether it is the large probe. */
 enum { PROBE_PATH_AT = 4, PROBE_IS_LARGE_AT = 8, PROBE_BYTES = 12, ICMP_HEADER_BYTES = 4 };

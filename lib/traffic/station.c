@@ -1,7 +1,7 @@
 #include "traffic/station.h"
 
 /* Bridges forget an address after minutes, or at once when their topology changes. */
-#define ANNOUNCE_PERIOD_NS (5 * NS_PER_S)
+#define ANNOUNCE_PERIOD_NS (5 * NS_PER_SECOND)
 #define VLAN_COUNT 4096
 
 struct neighbour_message station_message(const struct station *station, enum neighbour_kind kind,

@@ -32,5 +32,5 @@ bool pause_parse(struct pause *pause, const uint8_t *control, uint32_t held_byte
 /* A quantum is 512 bit times. */
 static inline int64_t pause_quanta_ps(int64_t quanta, int64_t speed_bps)
 {
-    return scale_i64(quanta * 512, PS_PER_S, speed_bps);
+    return scale_i64(quanta * 512, PS_PER_SECOND, speed_bps);
 }

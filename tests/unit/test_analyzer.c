@@ -52,7 +52,7 @@ static void analyze_at(struct bench *bench, size_t port)
     struct role role = analyzer_role(analyzer);
     while (role.poll(role.state, 0) != TIME_NEVER)
         continue;
-    analyzer_collect(analyzer, NS_PER_S, &bench->fixture->result);
+    analyzer_collect(analyzer, NS_PER_SECOND, &bench->fixture->result);
     analyzer_free(analyzer);
     assert_int_equal(tally_read(&received), flow_counts_total(&bench->flow->counts, FLOW_RECEIVED));
 }

@@ -46,7 +46,7 @@ static void capture_through_small_rings(char *path)
         capture_open(&(struct capture_settings){path, 801, interfaces, 2}, &error);
     struct capture_tap *taps[] = {capture_add_tap(capture, 0, 4096),
                                   capture_add_tap(capture, 1, 4096)};
-    capture_set_start(capture, 1700000000 * NS_PER_S);
+    capture_set_start(capture, 1700000000 * NS_PER_SECOND);
     for (int64_t number = 0; number < FRAMES; number++) {
         uint8_t data[1000];
         memset(data, (int)number, sizeof(data));

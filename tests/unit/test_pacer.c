@@ -39,10 +39,10 @@ TEST(any_rate_is_exact_however_it_is_polled)
                            (long)rate, in_frames ? "pps" : "bps");
         struct pacer pacer = pacer_of(fixture);
         int64_t sent = 0;
-        for (int64_t now_ns = 1; now_ns < NS_PER_S / 4;
+        for (int64_t now_ns = 1; now_ns < NS_PER_SECOND / 4;
              now_ns += 1 + (int64_t)random_below(&random, 999999)) {
             sent += frames_before(&pacer, now_ns, &random);
-            __int128 per_frame = (__int128)(in_frames ? 1 : 8 * FRAME_WIRE_BYTES) * NS_PER_S;
+            __int128 per_frame = (__int128)(in_frames ? 1 : 8 * FRAME_WIRE_BYTES) * NS_PER_SECOND;
             assert_int_equal(sent,
                              (int64_t)(((__int128)now_ns * rate + per_frame - 1) / per_frame));
         }
@@ -72,7 +72,7 @@ TEST(schedules_send_what_arithmetic_says)
         struct fixture *fixture = fixture_create(
             "duration: 10ms\nflows: [{name: f, from: a, to: b, %s}]", examples[i].keys);
         struct pacer pacer = pacer_of(fixture);
-        assert_int_equal(frames_before(&pacer, NS_PER_S, &random), examples[i].frames);
+        assert_int_equal(frames_before(&pacer, NS_PER_SECOND, &random), examples[i].frames);
         assert_int_equal(pacer.due_ps, TIME_NEVER);
         fixture_free(fixture);
     }
@@ -84,7 +84,7 @@ TEST(time_that_was_given_up_is_not_made_up_for)
     struct fixture *fixture = fixture_create("duration: 10ms\nflows: [{name: f, from: a, to: b}]");
     struct pacer pacer = pacer_of(fixture);
     pacer_give_up_until(&pacer, 4 * NS_PER_MS * PS_PER_NS);
-    assert_int_equal(frames_before(&pacer, NS_PER_S, &random), 60000);
+    assert_int_equal(frames_before(&pacer, NS_PER_SECOND, &random), 60000);
     assert_int_equal(pacer.shortfall_ps, 4 * NS_PER_MS * PS_PER_NS);
     fixture_free(fixture);
 }
