@@ -57,6 +57,7 @@ bool run_inputs_load(struct run_inputs *inputs, const struct run_options *option
         (struct run_inputs){.dataplane = {.cpus = options->cpus,
                                           .host = console_host(),
                                           .configures_nics = options->configures_nics,
+                                          .lldp_wait_ns = options->lldp_wait_ns,
                                           .allows_default_route = options->allows_default_route}};
     inputs->dataplane.eal_arguments.items = options->line.after_dashes.items;
     inputs->dataplane.eal_arguments.count = options->line.after_dashes.count;

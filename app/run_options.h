@@ -7,7 +7,7 @@ struct run_options {
     struct command_line line;
     const char *policy, *testbed, *switch_policy, *folder, *capture;
     int nic_model, icrc_checking, fail_on;
-    int64_t speed_bps, snap_bytes, duration_ns, seed;
+    int64_t speed_bps, snap_bytes, duration_ns, seed, lldp_wait_ns;
     code_ranges cpus;
     bool is_realtime, wants_json, is_verbose, configures_nics, allows_default_route;
 };

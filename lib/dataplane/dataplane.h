@@ -19,6 +19,7 @@ struct dataplane_settings {
     struct host host;     /* without a root, this host */
     bool configures_nics; /* to the trial's QoS, until it closes */
     bool allows_default_route;
+    int64_t lldp_wait_ns; /* the longest that the load waits for every port to hear its switch */
     const struct trial_watch *watch; /* for what happens outside a trial; may be NULL */
 
     code_ranges cpus; /* empty for any that the process may use */

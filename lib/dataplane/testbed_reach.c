@@ -4,18 +4,75 @@
 #include "traffic/reach.h"
 
 #define POLL_SLEEP_NS (200 * NS_PER_US)
+#define MOST_OVERHEARD_BURSTS 1024
 
-static void drain_port(struct reach *reach, struct ethdev *device, size_t index)
+/* Takes a burst from each queue, and returns how many frames. Without `reach` it discards them. */
+static unsigned drain_port(struct reach *reach, struct ethdev *device, size_t index)
 {
     struct port_burst burst;
+    unsigned total = 0;
     for (size_t turn = 0; turn < device->receive_queue_count * device->receiver_count; turn++) {
         struct port *port = &device->receivers[turn % device->receiver_count].port;
         unsigned count = port->operations->receive(port, &burst);
-        for (unsigned i = 0; i < count; i++)
+        for (unsigned i = 0; reach && i < count; i++)
             reach_observe(reach, index, burst.data[i], burst.held_bytes[i]);
         port->operations->release(port, burst.buffer, count);
+        total += count;
     }
     device->control.port.operations->push(&device->control.port);
+    return total;
+}
+
+/* Until its driver has bound it, a packet socket hears every interface of the host. */
+static void discard_overheard(struct ethdev *device)
+{
+    for (int i = 0; device->sockets.count && i < MOST_OVERHEARD_BURSTS; i++)
+        if (drain_port(NULL, device, 0) == 0)
+            return;
+}
+
+static bool have_all_heard_lldp(const struct dataplane *dataplane)
+{
+    for (size_t i = 0; i < dataplane->needs.port_count; i++)
+        if (dataplane->stations[i].port && !dataplane->stations[i].neighbour.port[0])
+            return false;
+    return true;
+}
+
+/* We send no LLDP to hurry the switch: a second peer on a link would end its DCBX. */
+static void exchange(struct dataplane *dataplane, struct reach *reach)
+{
+    struct wiring *wiring = dataplane->backend_state;
+    int64_t start_ns = host_clock_now_ns(&dataplane->clock);
+    bool has_probed = false;
+    for (size_t i = 0; i < dataplane->needs.port_count; i++)
+        discard_overheard(&wiring->devices[i]);
+    while (!dataplane_is_interrupted(dataplane)) {
+        int64_t now_ns = host_clock_now_ns(&dataplane->clock) - start_ns;
+        has_probed = has_probed || reach_advance(reach, now_ns);
+        if (has_probed &&
+            (now_ns >= dataplane->settings.lldp_wait_ns || have_all_heard_lldp(dataplane)))
+            return;
+        host_clock_wait(&dataplane->clock, POLL_SLEEP_NS);
+        for (size_t i = 0; i < dataplane->needs.port_count; i++)
+            if (dataplane->stations[i].port)
+                drain_port(reach, &wiring->devices[i], i);
+    }
+}
+
+static void tell_cabling(const struct dataplane *dataplane, const struct trial *trial)
+{
+    int64_t waited_ns = dataplane->settings.lldp_wait_ns;
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        const struct lldp_neighbour *neighbour = &dataplane->stations[i].neighbour;
+        const char *name = trial->ports.items[i].name;
+        if (neighbour->port[0])
+            dataplane_notify(dataplane, "port %s: cabled to %s of %s", name, neighbour->port,
+                             neighbour->system);
+        else if (waited_ns)
+            dataplane_notify(dataplane, "port %s: heard no LLDP in %s", name,
+                             format_time(waited_ns).text);
+    }
 }
 
 bool testbed_reach(struct dataplane *dataplane, struct trial *trial, struct error *error)
@@ -29,15 +86,7 @@ bool testbed_reach(struct dataplane *dataplane, struct trial *trial, struct erro
     if (!reach)
         return error_no_memory(error);
 
-    int64_t start_ns = host_clock_now_ns(&dataplane->clock);
-    while (!dataplane_is_interrupted(dataplane) &&
-           !reach_advance(reach, host_clock_now_ns(&dataplane->clock) - start_ns)) {
-        host_clock_wait(&dataplane->clock, POLL_SLEEP_NS);
-        for (size_t i = 0; i < trial->ports.count; i++)
-            if (dataplane->stations[i].port)
-                drain_port(reach, &wiring->devices[i], i);
-    }
-
+    exchange(dataplane, reach);
     /* The frames that came have shown whether each NIC's stamps agree with its clock. */
     for (size_t i = 0; i < trial->ports.count; i++) {
         struct ethdev *device = &wiring->devices[i];
@@ -46,7 +95,8 @@ bool testbed_reach(struct dataplane *dataplane, struct trial *trial, struct erro
                               device->control.port.obeys_pause);
     }
     bool is_resolved = reach_end(reach, error);
-    return dataplane_is_interrupted(dataplane)
-               ? error_set(error, "interrupted before the load began")
-               : is_resolved;
+    if (dataplane_is_interrupted(dataplane))
+        return error_set(error, "interrupted before the load began");
+    tell_cabling(dataplane, trial);
+    return is_resolved;
 }

@@ -195,6 +195,22 @@ static enum path_state state_of(const struct reach *reach, const struct path *pa
     return reach->has_heard[path->stream->to] ? PATH_DEAD : PATH_RECEIVER_DEAF;
 }
 
+static bool fail_silent(struct reach *reach, const struct stream *stream, size_t port,
+                        struct error *error)
+{
+    const struct trial_port *own = &reach->trial->ports.items[port];
+    const struct ip_address *gateway = &gateway_of(reach, stream, port)->address;
+    error_set(
+        error, "the gateway %s of the port %s did not answer %s in %s, and the port heard %s. ",
+        address_format_ip(gateway).text, own->name,
+        stream->ip_version == 6 ? "neighbour discovery" : "ARP", format_time(PATIENCE_NS).text,
+        reach->has_heard[port] ? "other frames" : "nothing at all");
+    bool is_link_local = gateway->version == 6 && load_be16(gateway->bytes) == 0xfe80;
+    if (!is_link_local && !address_ip_within(gateway, trial_port_address(own, gateway->version)))
+        error_append(error, "It is not in the subnet of the port's `address`. ");
+    return error_append(error, "Check the switch port's address and VLAN, or give `gateway_mac`");
+}
+
 bool reach_end(struct reach *reach, struct error *error)
 {
     bool is_resolved = true;
@@ -202,15 +218,7 @@ bool reach_end(struct reach *reach, struct error *error)
         stream->path_state = state_of(reach, path_of(reach, stream));
         size_t port = unresolved_port(reach, stream);
         if (port != SIZE_MAX && is_resolved)
-            is_resolved = error_set(
-                error,
-                "the gateway %s of the port %s did not answer %s in %s, and the port heard "
-                "%s. Check the switch port's address and VLAN, or give `gateway_mac`",
-                address_format_ip(&gateway_of(reach, stream, port)->address).text,
-                reach->trial->ports.items[port].name,
-                stream->ip_version == 6 ? "neighbour discovery" : "ARP",
-                format_time(PATIENCE_NS).text,
-                reach->has_heard[port] ? "other frames" : "nothing at all");
+            is_resolved = fail_silent(reach, stream, port, error);
     }
     free(reach);
     return is_resolved;

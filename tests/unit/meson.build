@@ -1,7 +1,7 @@
 # tests/test_unit.py runs these, from this build and from one with sanitizers.
 unit_tests = [
-    'analyzer', 'capture', 'checks', 'framer', 'pacer', 'pause_source', 'placement', 'sequence',
-    'statistics', 'timers', 'units', 'wire',
+    'analyzer', 'capture', 'checks', 'clock_map', 'framer', 'neighbour', 'pacer', 'pause_source',
+    'placement', 'sequence', 'share', 'statistics', 'timers', 'units', 'wire',
 ]
 
 under_test = [

@@ -77,6 +77,17 @@ static unsigned send_frames(struct port *port, unsigned queue, struct port_burst
     return taken;
 }
 
+static unsigned send_at(struct port *port, unsigned queue, struct port_burst *burst, unsigned first,
+                        unsigned count, int64_t time_ns)
+{
+    unsigned taken = send_frames(port, queue, burst, first, count);
+    for (unsigned i = first; i < first + taken; i++) {
+        struct heap_buffer *buffer = burst->buffer[i];
+        buffer->time_ns = max_i64(buffer->time_ns, time_ns);
+    }
+    return taken;
+}
+
 static unsigned receive(struct port *port, struct port_burst *burst)
 {
     struct heap_list *arriving = &((struct heap_port *)port)->arriving;
@@ -109,6 +120,7 @@ struct heap_port *heap_port_create(uint32_t buffer_bytes)
     static const struct port_operations operations = {
         .allocate = allocate,
         .send = send_frames,
+        .send_at = send_at,
         .receive = receive,
         .release = release,
         .read_clock = read_clock,

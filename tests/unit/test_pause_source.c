@@ -88,6 +88,23 @@ TEST(one_pause_does_not_release_what_another_holds)
     finish(&bench);
 }
 
-RUN_TESTS(cmocka_unit_test(it_records_the_gap_that_a_stalled_lcore_leaves),
+TEST(a_nic_that_schedules_rides_out_the_stall)
+{
+    struct bench bench;
+    start(&bench, "{from: a, priorities: 3, interval: 100us, duration: 5ms}");
+    bench.port->port.schedules_frames = true;
+    poll_until(&bench, 1001);
+    bench.port->now_ns = 1777 * NS_PER_US;
+    poll_until(&bench, 6000);
+    assert_int_equal(bench.port->sent.count, 51);
+    for (size_t i = 0; i < bench.port->sent.count; i++) {
+        assert_int_equal(bench.port->sent.items[i]->time_ns, (int64_t)i * 100 * NS_PER_US);
+        assert_int_equal(sent_pause(&bench, i).quanta[3], i < 50 ? PAUSE_MOST_QUANTA : 0);
+    }
+    finish(&bench);
+}
+
+RUN_TESTS(cmocka_unit_test(a_nic_that_schedules_rides_out_the_stall),
+          cmocka_unit_test(it_records_the_gap_that_a_stalled_lcore_leaves),
           cmocka_unit_test(it_releases_when_told_to_stop_even_through_a_full_queue),
           cmocka_unit_test(one_pause_does_not_release_what_another_holds))
