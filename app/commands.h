@@ -10,3 +10,4 @@ enum exit_status {
 
 /* `arguments[0]` is the command's name. */
 enum exit_status command_run(int count, char **arguments);
+enum exit_status command_doctor(int count, char **arguments);

@@ -12,6 +12,7 @@ static const struct command {
     enum exit_status (*perform)(int count, char **arguments);
 } COMMANDS[] = {
     {"run", "send a profile's traffic and measure it; with a policy, judge it", command_run},
+    {"doctor", "check the host and its NICs, and say what fixes each fault", command_doctor},
 };
 
 static void print_usage(FILE *out)

@@ -6,7 +6,7 @@ folders = [
     'port', 'trial', 'capture',
     'traffic', 'analysis', 'fabric',
     'checks', 'host', 'report',
-    'dataplane',
+    'dataplane', 'doctor',
 ]
 
 lib_root = include_directories('.')

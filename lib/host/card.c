@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 #define PCI_DEVICE "/sys/bus/pci/devices/%s"
 #define VENDOR_MELLANOX 0x15b3
 
@@ -44,6 +46,11 @@ bool card_read(struct card *card, const struct host *host, const char *address)
     sysfs_list(host, &card->interface, 1, PCI_DEVICE "/net", address);
     sysfs_list(host, &card->rdma_device, 1, PCI_DEVICE "/infiniband", address);
     return vendor != UNMEASURED;
+}
+
+bool card_is_handed_over(const struct card *card)
+{
+    return strcmp(card->driver, "vfio-pci") == 0 || strstr(card->driver, "uio") != NULL;
 }
 
 bool card_of_interface(struct card *card, const struct host *host, const char *interface)

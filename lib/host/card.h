@@ -34,6 +34,9 @@ bool card_read(struct card *card, const struct host *host, const char *address);
 /* False if the interface does not belong to a PCI device. */
 bool card_of_interface(struct card *card, const struct host *host, const char *interface);
 
+/* Whether the kernel has handed it over to user space, as DPDK needs of all but an mlx5. */
+bool card_is_handed_over(const struct card *card);
+
 static inline bool card_is_mlx5(const struct card *card)
 {
     return card->generation >= CARD_CONNECTX_4;

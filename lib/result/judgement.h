@@ -26,6 +26,7 @@ struct finding {
     const char *id; /* a literal */
     enum severity severity;
     char message[768];
+    char fix[512]; /* a shell command, or advice as a shell comment; may be empty */
 };
 
 struct judgement {
