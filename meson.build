@@ -26,4 +26,5 @@ subdir('lib')
 subdir('app')
 if get_option('tests')
     subdir('tests/unit')
+    subdir('tests/fake_mlx5')
 endif
