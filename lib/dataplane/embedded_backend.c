@@ -19,7 +19,7 @@
 #define PAUSE_BUFFERS_PER_PORT REALTIME_RECEIVE_DEPTH
 
 struct embedded {
-    struct switch_rules rules;
+    struct switch_rules rules[MOST_PORTS];
     struct nic_settings nics[MOST_PORTS];
     int64_t frame_buffers, pause_buffers;
     struct pool frames, pauses;
@@ -31,27 +31,33 @@ static int64_t frames_in(int64_t span_ns, int64_t speed_bps, uint32_t frame_byte
     return scale_i64(span_ns, speed_bps, 8 * wire_bytes(frame_bytes) * NS_PER_SECOND) + 1;
 }
 
-static size_t ring_depth(const struct dataplane_settings *settings, uint32_t frame_bytes,
-                         int64_t realtime_depth)
+static size_t ring_depth(const struct dataplane_settings *settings, const struct nic_settings *nic,
+                         uint32_t frame_bytes, int64_t realtime_depth)
 {
     int64_t least = settings->is_realtime ? realtime_depth : LEAST_RING_DEPTH;
-    int64_t frames = frames_in(RING_SPAN_NS, settings->speed_bps, frame_bytes);
+    int64_t frames = frames_in(RING_SPAN_NS + nic->jitter_ns, nic->speed_bps, frame_bytes);
     return (size_t)power_of_two_above(max_i64(frames, least));
 }
 
-static struct nic_settings plan_nic(const struct dataplane *dataplane, size_t index)
+static struct nic_settings plan_nic(const struct dataplane *dataplane, const struct trial *trial,
+                                    size_t index)
 {
     const struct dataplane_settings *settings = &dataplane->settings;
+    const struct switch_model *model = &settings->switch_policy->model;
     const struct port_needs *needs = &dataplane->needs.ports[index];
+    int64_t own_speed_bps = switch_model_port(model, trial->ports.items[index].name)->speed_bps;
     struct nic_settings nic = {
         .model = settings->nic_model,
         .index = index,
-        .speed_bps = settings->speed_bps,
-        .receive_depth = ring_depth(settings, ETHERNET_SHORTEST_BYTES, REALTIME_RECEIVE_DEPTH),
+        .speed_bps = own_speed_bps ? own_speed_bps : settings->speed_bps,
+        .jitter_ns = model->jitter_ns,
+        .loss_ppb = model->tester.loss_ppb,
+        .seed = (uint64_t)trial->seed,
     };
+    nic.receive_depth = ring_depth(settings, &nic, ETHERNET_SHORTEST_BYTES, REALTIME_RECEIVE_DEPTH);
     FOR_EACH_BIT(queue, needs->queues)
         nic.transmit_depth[queue] =
-            ring_depth(settings, needs->shortest_bytes[queue], REALTIME_TRANSMIT_DEPTH);
+            ring_depth(settings, &nic, needs->shortest_bytes[queue], REALTIME_TRANSMIT_DEPTH);
     return nic;
 }
 
@@ -79,7 +85,7 @@ static void plan_pools(const struct dataplane *dataplane, struct embedded *embed
     int64_t class_count = (int64_t)dataplane->settings.switch_policy->classes.count + 1;
     for (size_t i = 0; i < needs->port_count; i++)
         embedded->frame_buffers +=
-            most_frames_of_port(dataplane, &embedded->nics[i], &embedded->rules, class_count);
+            most_frames_of_port(dataplane, &embedded->nics[i], &embedded->rules[i], class_count);
 
     int64_t most_bytes =
         dataplane->settings.is_realtime ? MOST_FIXED_POOL_BYTES : MOST_GROWING_POOL_BYTES;
@@ -94,9 +100,11 @@ static bool plan(struct dataplane *dataplane, const struct trial *trial, struct 
     struct embedded *embedded = dataplane->backend_state = calloc(1, sizeof(*embedded));
     if (!embedded)
         return error_no_memory(error);
-    embedded->rules = switch_rules_of(dataplane->settings.switch_policy);
-    for (size_t i = 0; i < trial->ports.count; i++)
-        embedded->nics[i] = plan_nic(dataplane, i);
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        embedded->rules[i] =
+            switch_rules_of(dataplane->settings.switch_policy, trial->ports.items[i].name);
+        embedded->nics[i] = plan_nic(dataplane, trial, i);
+    }
     plan_pools(dataplane, embedded);
 
     /* Only the pools' rings of pointers are in DPDK's memory, and each is a power of two. */
@@ -133,7 +141,7 @@ static void open_port(struct dataplane *dataplane, size_t index, struct stamp_fi
     embedded->ports[index] = (struct ring_port){
         .port = {.operations = &RING_PORT_OPERATIONS,
                  .mac = fabric_nic_mac(index),
-                 .speed_bps = dataplane->settings.speed_bps,
+                 .speed_bps = embedded->nics[index].speed_bps,
                  .counter_reading_ns = NIC_COUNTER_READING_NS,
                  .time_source = "model",
                  .stamps_on_arrival = true,
@@ -168,7 +176,7 @@ static bool open_ports(struct dataplane *dataplane, const struct trial *trial, s
         return false;
 
     dataplane->fabric = fabric_create(&(struct fabric_settings){
-        .rules = &embedded->rules,
+        .rules = embedded->rules,
         .nics = embedded->nics,
         .port_count = trial->ports.count,
         .seed = (uint64_t)trial->seed,

@@ -17,8 +17,8 @@ struct fabric {
 /* The switch's pipeline delays all that comes in, so it is part of the cable towards it. */
 static void plug_in(struct fabric *fabric, size_t index)
 {
-    const struct switch_rules *rules = &fabric->model->rules;
     struct switch_port *port = &fabric->model->ports[index];
+    const struct switch_rules *rules = &port->rules;
     struct nic *nic = &fabric->nics[index];
     link_connect(&nic->link, (struct link_end){switch_receive, port, .is_patient = false},
                  rules->cable_ps + rules->latency_ps);
@@ -30,8 +30,11 @@ static bool build(struct fabric *fabric, const struct fabric_settings *settings)
     size_t count = settings->port_count;
     if (!timers_init(&fabric->world.timers, count * (SWITCH_TIMERS_PER_PORT + LINK_TIMER_COUNT)))
         return false;
-    fabric->model = switch_create(&fabric->world, settings->rules, count,
-                                  settings->nics[0].speed_bps, settings->seed);
+    int64_t speeds_bps[MOST_PORTS];
+    for (size_t i = 0; i < count; i++)
+        speeds_bps[i] = settings->nics[i].speed_bps;
+    fabric->model =
+        switch_create(&fabric->world, settings->rules, speeds_bps, count, settings->seed);
     if (!fabric->model)
         return false;
     for (size_t i = 0; i < count; i++) {

@@ -7,8 +7,8 @@
 struct fabric;
 
 struct fabric_settings {
-    const struct switch_rules *rules;
-    const struct nic_settings *nics; /* one for each port, all of one speed */
+    const struct switch_rules *rules; /* one for each port */
+    const struct nic_settings *nics;  /* likewise */
     size_t port_count;
     uint64_t seed;
     struct fabric_buffers buffers;

@@ -14,6 +14,7 @@ struct fabric_frame {
     uint8_t *data;
     int64_t time_ps; /* in a transmit ring, since when; on a cable or after it, its arrival */
     uint16_t length;
+    bool is_fetched; /* its time in a transmit ring includes the NIC's jitter */
 
     /* In a switch. */
     uint16_t held_bytes; /* its length in whole cells */

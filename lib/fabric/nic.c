@@ -1,10 +1,14 @@
 #include "fabric/nic.h"
 
+#include "base/units.h"
+
 #include <stdlib.h>
 
 /* Not 1 GHz, and no two NICs agree, so that software has to measure the clock. */
 #define TICK_PS 800
 #define FIRST_TICK_STEP UINT64_C(0x1234567890ab)
+
+#define NIC_RANDOM_PURPOSE (UINT64_C(2) << 32)
 
 #define NO_QUEUE PORT_QUEUE_COUNT
 
@@ -28,6 +32,10 @@ static struct fabric_frame take_head(struct nic_ring *ring)
 /* The frame's own marks decide, not its ring, so a paused frame blocks whatever is behind it. */
 static int64_t ready_ps(struct nic *nic, struct fabric_frame *frame)
 {
+    if (UNLIKELY(nic->jitter_ps) && !frame->is_fetched) {
+        frame->time_ps += (int64_t)random_below(&nic->random, (uint64_t)nic->jitter_ps);
+        frame->is_fetched = true;
+    }
     struct frame_marks marks = frame_marks_read(frame->data, frame->length);
     if (marks.ethertype == ETHERTYPE_MAC_CONTROL) {
         frame->priority = PRIORITY_OF_PAUSE;
@@ -122,8 +130,10 @@ static void obey_pause(struct nic *nic, const struct pause *pause, int64_t now_p
 static void hand_to_software(struct nic *nic, const struct fabric_frame *frame)
 {
     size_t position;
-    if (ring_space(&nic->receive.ring, &position) == 0) {
-        tally_add(&nic->counters[NIC_RX_OUT_OF_BUFFER], 1);
+    bool is_lost =
+        UNLIKELY(nic->loss_ppb) && (int64_t)random_below(&nic->random, PPB_WHOLE) < nic->loss_ppb;
+    if (is_lost || ring_space(&nic->receive.ring, &position) == 0) {
+        tally_add(&nic->counters[is_lost ? NIC_RX_DISCARDS : NIC_RX_OUT_OF_BUFFER], 1);
         world_consume(nic->link.world, frame);
         return;
     }
@@ -166,8 +176,12 @@ static bool init_ring(struct nic_ring *ring, size_t depth)
 
 bool nic_init(struct nic *nic, struct world *world, const struct nic_settings *settings)
 {
-    *nic = (struct nic){.model = settings->model,
-                        .first_tick = FIRST_TICK_STEP * (settings->index + 1)};
+    *nic =
+        (struct nic){.model = settings->model,
+                     .first_tick = FIRST_TICK_STEP * (settings->index + 1),
+                     .jitter_ps = settings->jitter_ns * PS_PER_NS,
+                     .loss_ppb = settings->loss_ppb,
+                     .random = random_seeded(settings->seed, NIC_RANDOM_PURPOSE + settings->index)};
     link_init(&nic->link, world, settings->speed_bps, (struct timer_handler){send_next, nic});
     for (size_t queue = 0; queue < PORT_QUEUE_COUNT; queue++) {
         if (settings->transmit_depth[queue] == 0)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/random.h"
 #include "base/ring.h"
 #include "base/tally.h"
 #include "fabric/link.h"
@@ -30,12 +31,17 @@ struct nic_settings {
     int64_t speed_bps;
     size_t transmit_depth[PORT_QUEUE_COUNT]; /* powers of two; 0 for a queue that is not used */
     size_t receive_depth;
+    int64_t jitter_ns; /* the most that it is late in fetching a frame */
+    int64_t loss_ppb;  /* of what it receives, which it counts */
+    uint64_t seed;
 };
 
 struct nic {
     enum nic_model model;
     struct nic_qos qos;
     uint64_t first_tick;
+    int64_t jitter_ps, loss_ppb;
+    struct random random;
     struct nic_ring transmit[PORT_QUEUE_COUNT], receive;
     unsigned queues; /* a mask of those in use */
 

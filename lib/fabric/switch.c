@@ -5,20 +5,22 @@
 #define SWITCH_RANDOM_PURPOSE (UINT64_C(1) << 32)
 
 struct model_switch *switch_create(struct world *world, const struct switch_rules *rules,
-                                   size_t port_count, int64_t speed_bps, uint64_t seed)
+                                   const int64_t *speeds_bps, size_t port_count, uint64_t seed)
 {
     struct model_switch *model = calloc(1, sizeof(*model) + port_count * sizeof(model->ports[0]));
     if (!model)
         return NULL;
     model->world = world;
-    model->rules = *rules;
+
     model->random = random_seeded(seed, SWITCH_RANDOM_PURPOSE);
     model->port_count = port_count;
     for (size_t i = 0; i < port_count; i++) {
         struct switch_port *port = &model->ports[i];
         port->owner = model;
         port->index = (uint8_t)i;
-        link_init(&port->link, world, speed_bps, (struct timer_handler){switch_send_next, port});
+        port->rules = rules[i];
+        link_init(&port->link, world, speeds_bps[i],
+                  (struct timer_handler){switch_send_next, port});
         port->housekeeping =
             timers_add(&world->timers, (struct timer_handler){switch_keep_house, port});
     }

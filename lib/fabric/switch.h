@@ -1,6 +1,7 @@
 /*
  * A store-and-forward switch with a shared buffer. switch_ingress.c classifies and admits frames,
- * switch_egress.c schedules and marks them, and switch_pfc.c sends and obeys pause.
+ * switch_egress.c schedules and marks them, switch_pfc.c sends and obeys pause, and
+ * switch_faults.c gets things wrong on demand.
  */
 #pragma once
 
@@ -14,6 +15,7 @@
 struct egress_queue {
     struct frame_queue frames;
     int64_t held_bytes;
+    int64_t leaks_left; /* frames that will still leave in spite of the present pause */
     uint64_t fair_time;
     uint64_t contenders; /* frames that have competed for the last place since it was taken */
 };
@@ -22,9 +24,11 @@ struct switch_port {
     struct model_switch *owner;
     uint8_t index;
     struct timer housekeeping;
+    struct switch_rules rules;
 
     /* Frames that came in here, by lossless priority, and the pause that they cause. */
     int64_t ingress_bytes[PRIORITY_COUNT];
+    int64_t lowered_bytes[PRIORITY_COUNT]; /* how far below its XOFF the pause began */
     unsigned xoff_wanted, xoff_sent;
     int64_t refresh_ps;
 
@@ -38,18 +42,23 @@ struct switch_port {
     /* Pause that came in here, as the watchdog sees it. */
     int64_t paused_since_ps[PRIORITY_COUNT], last_pause_ps[PRIORITY_COUNT];
     unsigned stormed_priorities;
+
+    /* For faults. */
+    int64_t lossy_paused_until_ps[PRIORITY_COUNT], blocked_until_ps, frames_to_lose;
 };
 
 struct model_switch {
     struct world *world;
-    struct switch_rules rules;
     struct random random;
+    int64_t pool_bytes[PRIORITY_COUNT]; /* what all ports hold of a lossless priority */
+    bool withholds_xon;                 /* while a faulty watchdog empties a queue */
     size_t port_count;
     struct switch_port ports[];
 };
 
+/* There are rules and a speed for each port. */
 struct model_switch *switch_create(struct world *world, const struct switch_rules *rules,
-                                   size_t port_count, int64_t speed_bps, uint64_t seed);
+                                   const int64_t *speeds_bps, size_t port_count, uint64_t seed);
 void switch_free(struct model_switch *model);
 
 /* The address of the NIC on a port. Forwarding is by these addresses alone. */
@@ -59,6 +68,10 @@ struct mac_address switch_station_mac(size_t port_index);
 
 void switch_receive(void *port, struct fabric_frame *frame);
 
+void switch_enqueue(struct switch_port *egress, unsigned queue_index,
+                    const struct fabric_frame *frame);
+void switch_mark(struct switch_port *port, unsigned queue_index, int64_t depth_bytes,
+                 struct fabric_frame *frame);
 void switch_send_next(void *owner, int64_t now_ps);
 void switch_flush_priority(struct switch_port *port, unsigned priority, int64_t now_ps);
 
@@ -69,3 +82,7 @@ void switch_free_cells(struct model_switch *model, const struct fabric_frame *fr
 bool switch_send_pause_if_due(struct switch_port *port, int64_t now_ps);
 void switch_obey_pause(struct switch_port *port, const struct pause *pause, int64_t now_ps);
 void switch_keep_house(void *owner, int64_t now_ps);
+struct pause switch_misread_pause(struct switch_port *port, const struct fabric_frame *frame,
+                                  struct pause pause);
+bool switch_drops_by_fault(struct switch_port *ingress, struct switch_port *egress,
+                           const struct fabric_frame *frame);

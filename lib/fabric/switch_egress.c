@@ -4,12 +4,13 @@
 
 #define NO_QUEUE EGRESS_QUEUE_COUNT
 
-static int64_t paused_until_ps(const struct switch_port *port, const struct queue_rules *rules)
+static int64_t paused_until_ps(const struct switch_port *port, size_t index, int64_t now_ps)
 {
-    int64_t until_ps = 0;
-    FOR_EACH_BIT(priority, rules->lossless_priorities)
-        until_ps = max_i64(until_ps, port->link.paused_until_ps[priority]);
-    return until_ps;
+    int64_t until_ps = 0, delay_ps = port->rules.faults.pause_delay_ns * PS_PER_NS;
+    FOR_EACH_BIT(priority, port->rules.queues[index].stopped_by)
+        if (now_ps >= port->paused_since_ps[priority] + delay_ps)
+            until_ps = max_i64(until_ps, port->link.paused_until_ps[priority]);
+    return port->queues[index].leaks_left > 0 ? 0 : until_ps;
 }
 
 /* The highest strict queue goes first; the others share by weight. */
@@ -19,8 +20,8 @@ static size_t choose_queue(const struct switch_port *port, int64_t now_ps, int64
     uint64_t earliest = UINT64_MAX;
     *wake_ps = TIME_NEVER;
     FOR_EACH_BIT(index, port->filled_queues) {
-        const struct queue_rules *rules = &port->owner->rules.queues[index];
-        int64_t ready_ps = paused_until_ps(port, rules);
+        const struct queue_rules *rules = &port->rules.queues[index];
+        int64_t ready_ps = paused_until_ps(port, index, now_ps);
         uint64_t start = fair_start(port->queues[index].fair_time, port->fair_time);
         if (ready_ps > now_ps) {
             *wake_ps = min_i64(*wake_ps, ready_ps);
@@ -46,10 +47,12 @@ static struct fabric_frame dequeue(struct switch_port *port, size_t index)
     return frame;
 }
 
-/* RED on the instantaneous depth, as the frame leaves. Only ECN-capable frames are marked. */
-static void mark(struct model_switch *model, const struct queue_rules *rules, int64_t depth_bytes,
+/* RED on the instantaneous depth. Only ECN-capable frames are marked. */
+void switch_mark(struct switch_port *port, unsigned queue_index, int64_t depth_bytes,
                  struct fabric_frame *frame)
 {
+    struct model_switch *model = port->owner;
+    const struct queue_rules *rules = &port->rules.queues[queue_index];
     if (!rules->marks || depth_bytes <= rules->kmin_bytes)
         return;
     int64_t probability_ppb =
@@ -57,7 +60,8 @@ static void mark(struct model_switch *model, const struct queue_rules *rules, in
     if ((int64_t)random_below(&model->random, PPB_WHOLE) >= probability_ppb)
         return;
     struct frame_marks marks = frame_marks_read(frame->data, frame->length);
-    if (tos_ecn(marks.tos) == ECN_NOT_ECT || tos_ecn(marks.tos) == ECN_CE)
+    if (tos_ecn(marks.tos) == ECN_CE || !marks.ip_version ||
+        (tos_ecn(marks.tos) == ECN_NOT_ECT && !port->rules.faults.marks_not_ect))
         return;
     frame_set_tos(frame->data, &marks, marks.tos | ECN_CE);
     model->world->counts.marked++;
@@ -65,17 +69,32 @@ static void mark(struct model_switch *model, const struct queue_rules *rules, in
 
 static void send_from(struct switch_port *port, size_t index, int64_t now_ps)
 {
-    const struct queue_rules *rules = &port->owner->rules.queues[index];
+    const struct queue_rules *rules = &port->rules.queues[index];
     struct egress_queue *queue = &port->queues[index];
     int64_t depth_bytes = queue->held_bytes;
     port->leaving = dequeue(port, index);
-    mark(port->owner, rules, depth_bytes, &port->leaving);
+    queue->leaks_left -= queue->leaks_left > 0;
+    if (!port->rules.marks_at_enqueue)
+        switch_mark(port, (unsigned)index, depth_bytes, &port->leaving);
     if (!rules->is_strict) {
         port->fair_time += fair_start(queue->fair_time, port->fair_time);
         queue->fair_time =
             port->fair_time + rules->cost_per_byte * (uint64_t)wire_bytes(port->leaving.length);
     }
     link_transmit(&port->link, &port->leaving, now_ps);
+}
+
+static void discard_aged(struct switch_port *port, int64_t now_ps)
+{
+    int64_t oldest_ps = now_ps - port->rules.faults.age_limit_ns * PS_PER_NS;
+    FOR_EACH_BIT(index, port->filled_queues) {
+        const struct frame_queue *frames = &port->queues[index].frames;
+        while (frames->count > 0 && frame_queue_at(frames, 0)->time_ps < oldest_ps) {
+            struct fabric_frame frame = dequeue(port, index);
+            switch_free_cells(port->owner, &frame, now_ps);
+            world_drop(port->owner->world, &frame, DROP_FAULT);
+        }
+    }
 }
 
 void switch_send_next(void *owner, int64_t now_ps)
@@ -85,6 +104,8 @@ void switch_send_next(void *owner, int64_t now_ps)
         switch_free_cells(port->owner, &port->leaving, now_ps);
         port->leaving.held_bytes = 0;
     }
+    if (UNLIKELY(port->rules.faults.age_limit_ns))
+        discard_aged(port, now_ps);
     if (switch_send_pause_if_due(port, now_ps))
         return;
 
@@ -99,7 +120,7 @@ void switch_send_next(void *owner, int64_t now_ps)
 void switch_flush_priority(struct switch_port *port, unsigned priority, int64_t now_ps)
 {
     FOR_EACH_BIT(index, port->filled_queues) {
-        if (!has_bit(port->owner->rules.queues[index].lossless_priorities, priority))
+        if (!has_bit(port->rules.queues[index].stopped_by, priority))
             continue;
         while (port->queues[index].frames.count > 0) {
             struct fabric_frame frame = dequeue(port, index);

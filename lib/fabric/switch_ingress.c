@@ -2,6 +2,9 @@
 
 #include "wire/qos.h"
 
+/* How long a faulty ingress takes nothing lossy after it has met a full queue. */
+#define HEAD_OF_LINE_PS (5 * NS_PER_US * PS_PER_NS)
+
 static struct switch_port *look_up(struct model_switch *model, const uint8_t *destination)
 {
     size_t index = (size_t)destination[5] - 1;
@@ -11,7 +14,7 @@ static struct switch_port *look_up(struct model_switch *model, const uint8_t *de
     return &model->ports[index];
 }
 
-static void enqueue(struct switch_port *egress, unsigned queue_index,
+void switch_enqueue(struct switch_port *egress, unsigned queue_index,
                     const struct fabric_frame *frame)
 {
     struct egress_queue *queue = &egress->queues[queue_index];
@@ -30,14 +33,15 @@ static void enqueue(struct switch_port *egress, unsigned queue_index,
  * Model senders keep perfect time, so plain tail drop would give every free place to the same one.
  * Real clocks wander. So each frame that wanted the last place has the same chance to end up in it.
  */
-static void drop_at_tail(struct model_switch *model, struct egress_queue *queue,
+static void drop_at_tail(struct switch_port *egress, struct egress_queue *queue,
                          struct fabric_frame *frame)
 {
+    struct model_switch *model = egress->owner;
     struct fabric_frame *last =
         queue->frames.count ? frame_queue_at(&queue->frames, queue->frames.count - 1) : NULL;
     if (last && last->priority == frame->priority &&
         queue->held_bytes - last->held_bytes + frame->held_bytes <=
-            model->rules.queue_limit_bytes &&
+            egress->rules.queue_limit_bytes &&
         random_below(&model->random, ++queue->contenders) == 0) {
         struct fabric_frame loser = *last;
         queue->held_bytes += frame->held_bytes - last->held_bytes;
@@ -50,27 +54,37 @@ static void drop_at_tail(struct model_switch *model, struct egress_queue *queue,
 static void admit(struct switch_port *ingress, struct switch_port *egress, unsigned queue_index,
                   struct fabric_frame *frame)
 {
-    struct model_switch *model = ingress->owner;
-    const struct switch_rules *rules = &model->rules;
+    struct world *world = ingress->owner->world;
+    const struct switch_rules *rules = &ingress->rules;
     struct egress_queue *queue = &egress->queues[queue_index];
-    bool is_lossless = has_bit(rules->lossless_priorities, frame->priority);
+    unsigned priority = frame->priority;
+    bool is_lossless = has_bit(rules->lossless_priorities, priority);
+    int64_t depth_bytes = queue->held_bytes + frame->held_bytes;
 
-    if (has_bit(egress->stormed_priorities, frame->priority) &&
-        rules->watchdog_action == WATCHDOG_DROP)
-        world_drop(model->world, frame, DROP_WATCHDOG);
-    else if (is_lossless && ingress->ingress_bytes[frame->priority] + frame->held_bytes >
-                                rules->ingress[frame->priority].buffer_bytes)
-        world_drop(model->world, frame, DROP_HEADROOM);
-    else if (!is_lossless && queue->held_bytes + frame->held_bytes > rules->queue_limit_bytes)
-        drop_at_tail(model, queue, frame);
-    else
-        enqueue(egress, queue_index, frame);
+    if (UNLIKELY(rules->has_faults) && switch_drops_by_fault(ingress, egress, frame)) {
+        world_drop(world, frame, DROP_FAULT);
+    } else if (has_bit(egress->stormed_priorities, priority) &&
+               rules->watchdog_action == WATCHDOG_DROP) {
+        world_drop(world, frame, DROP_WATCHDOG);
+    } else if (is_lossless &&
+               ingress->ingress_bytes[priority] + frame->held_bytes >
+                   rules->ingress[priority].buffer_bytes - ingress->lowered_bytes[priority]) {
+        world_drop(world, frame, DROP_HEADROOM);
+    } else if (!is_lossless && depth_bytes > rules->queue_limit_bytes) {
+        if (rules->faults.blocks_head_of_line)
+            ingress->blocked_until_ps = frame->time_ps + HEAD_OF_LINE_PS;
+        drop_at_tail(egress, queue, frame);
+    } else {
+        if (rules->marks_at_enqueue)
+            switch_mark(egress, queue_index, depth_bytes, frame);
+        switch_enqueue(egress, queue_index, frame);
+    }
 }
 
 static void forward(struct switch_port *ingress, struct switch_port *egress,
                     struct fabric_frame *frame, const struct frame_marks *marks)
 {
-    const struct switch_rules *rules = &ingress->owner->rules;
+    const struct switch_rules *rules = &ingress->rules;
     struct treatment treatment =
         rules->trusts_pcp ? rules->of_pcp[marks->pcp] : rules->of_dscp[tos_dscp(marks->tos)];
     if (treatment.new_dscp >= 0 && marks->ip_version)
@@ -91,8 +105,10 @@ void switch_receive(void *port, struct fabric_frame *frame)
     struct frame_marks marks = frame_marks_read(frame->data, frame->length);
     if (UNLIKELY(marks.ethertype == ETHERTYPE_MAC_CONTROL)) {
         struct pause pause;
-        if (pause_parse(&pause, frame->data + marks.content_at, frame->length - marks.content_at))
+        if (pause_parse(&pause, frame->data + marks.content_at, frame->length - marks.content_at)) {
+            pause = switch_misread_pause(ingress, frame, pause);
             switch_obey_pause(ingress, &pause, frame->time_ps);
+        }
         world_consume(model->world, frame);
         return;
     }
@@ -100,7 +116,8 @@ void switch_receive(void *port, struct fabric_frame *frame)
     struct switch_port *egress = look_up(model, frame->data);
     if (UNLIKELY(!egress))
         world_drop(model->world, frame, DROP_NO_ROUTE);
-    else if (UNLIKELY(frame->length - marks.content_at > model->rules.mtu_bytes))
+    else if (UNLIKELY(frame->length - marks.content_at >
+                      min_i64(ingress->rules.mtu_bytes, egress->rules.mtu_bytes)))
         world_drop(model->world, frame, DROP_OVERSIZE);
     else
         forward(ingress, egress, frame, &marks);

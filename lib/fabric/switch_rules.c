@@ -82,7 +82,8 @@ static void apply_class(struct switch_rules *rules, const struct traffic_class *
 {
     struct queue_rules *queue = &rules->queues[class->queue];
     queue->is_strict |= class->strict;
-    queue->lossless_priorities |= rules->lossless_priorities & 1 << class->priority;
+    queue->stopped_by |=
+        rules->lossless_priorities & (rules->faults.pause_stops_all ? 0xff : 1 << class->priority);
     if (origin_has(&class->origin, "weight"))
         queue->cost_per_byte = cost_of_weight(class->weight);
     if (class->ecn.origin.file)
@@ -104,21 +105,67 @@ static void set_port_rules(struct switch_rules *rules, const struct policy *poli
     rules->cable_ps =
         CABLE_PS_PER_MM * stated_or(origin, "cable", model->cable_mm, DEFAULT_CABLE_MM);
 
+    rules->leak_frames = model->leak_frames;
+    rules->marks_at_enqueue = model->marking == MARK_AT_ENQUEUE;
+    rules->has_faults = model->faults.origin.file != NULL;
+    rules->faults = model->faults;
+
+    /* The threshold is alpha times the free pool, which is sized to give a lone port its XOFF. */
+    rules->sharing_ppb =
+        scale_i64(PPB_WHOLE, model->alpha_millionths, MEGA + model->alpha_millionths);
+}
+
+static void set_watchdog(struct switch_rules *rules, const struct policy *policy)
+{
     const struct watchdog *watchdog = &policy->watchdog;
     int64_t detect_ns =
         stated_or(&watchdog->origin, "detect", watchdog->detect_ns, DEFAULT_WATCHDOG_NS);
     rules->has_watchdog = watchdog->origin.file != NULL;
     rules->watchdog_action = (enum watchdog_action)watchdog->action;
+    rules->poll_ps = PS_PER_NS * policy->model.watchdog_poll_ns;
     rules->detect_ps = PS_PER_NS * detect_ns;
     rules->restore_ps =
         PS_PER_NS * stated_or(&watchdog->origin, "restore", watchdog->restore_ns, detect_ns);
 }
 
-struct switch_rules switch_rules_of(const struct policy *policy)
+static void vary_thresholds(struct ingress_rules *ingress, const struct port_model *port)
+{
+    int64_t moved_bytes = stated_or(&port->origin, "xoff", port->xoff_bytes, ingress->xoff_bytes) -
+                          ingress->xoff_bytes;
+    ingress->xoff_bytes += moved_bytes;
+    ingress->xon_bytes = max_i64(0, ingress->xon_bytes + moved_bytes);
+    ingress->buffer_bytes =
+        stated_or(&port->origin, "buffer", port->buffer_bytes, ingress->buffer_bytes + moved_bytes);
+}
+
+static void vary(struct switch_rules *rules, const struct port_model *port)
+{
+    const struct origin *origin = &port->origin;
+    rules->mtu_bytes = stated_or(origin, "mtu", port->mtu_bytes, rules->mtu_bytes);
+    rules->cable_ps = stated_or(origin, "cable", CABLE_PS_PER_MM * port->cable_mm, rules->cable_ps);
+    rules->trusts_pcp = stated_or(origin, "trust", port->trust == TRUST_PCP, rules->trusts_pcp);
+    rules->has_watchdog &= stated_or(origin, "watchdog", port->has_watchdog, true);
+    if (!stated_or(origin, "pfc", port->has_pfc, true))
+        rules->lossless_priorities = 0;
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
+        vary_thresholds(&rules->ingress[priority], port);
+    for (struct queue_rules *queue = rules->queues; queue < rules->queues + EGRESS_QUEUE_COUNT;
+         queue++) {
+        queue->stopped_by &= rules->lossless_priorities;
+        queue->marks &= stated_or(origin, "ecn", port->has_ecn, true);
+        if (!stated_or(origin, "weights", port->has_weights, true)) {
+            queue->is_strict = false;
+            queue->cost_per_byte = cost_of_weight(1);
+        }
+    }
+}
+
+struct switch_rules switch_rules_of(const struct policy *policy, const char *port_name)
 {
     struct switch_rules rules = {.trusts_pcp = policy->trust == TRUST_PCP,
                                  .lossless_priorities = policy->lossless_priorities};
     set_port_rules(&rules, policy);
+    set_watchdog(&rules, policy);
     for (size_t dscp = 0; dscp < DSCP_COUNT; dscp++)
         rules.of_dscp[dscp] = treatment_of(policy->class_of_dscp[dscp]);
     for (size_t priority = 0; priority < PRIORITY_COUNT; priority++) {
@@ -129,5 +176,6 @@ struct switch_rules switch_rules_of(const struct policy *policy)
         rules.queues[queue].cost_per_byte = cost_of_weight(mean_weight(policy));
     FOR_EACH(class, policy->classes)
         apply_class(&rules, class);
+    vary(&rules, switch_model_port(&policy->model, port_name));
     return rules;
 }

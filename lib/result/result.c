@@ -38,8 +38,8 @@ int64_t result_total(const struct result *result, enum total total)
 
 const char *model_drop_name(enum model_drop reason)
 {
-    static const char *const names[MODEL_DROP_COUNT] = {"headroom", "queue_limit", "watchdog",
-                                                        "oversize", "no_route",    "no_memory"};
+    static const char *const names[MODEL_DROP_COUNT] = {
+        "headroom", "queue_limit", "watchdog", "oversize", "no_route", "no_memory", "fault"};
     return names[reason];
 }
 

@@ -102,6 +102,7 @@ enum model_drop {
     DROP_OVERSIZE,
     DROP_NO_ROUTE,
     DROP_NO_MEMORY,
+    DROP_FAULT, /* one that the model was told to have */
     MODEL_DROP_COUNT,
 };
 

@@ -3,9 +3,8 @@
 #include <string.h>
 
 #define MOST_CLASSES 64
-#define LARGEST_BUFFER_BYTES (4 * GIB)
+#define PERCENT (PPB_WHOLE / 100)
 
-static const char *const TRUST_MODES[] = {"dscp", "pcp|cos|802.1p", NULL};
 static const char *const WATCHDOG_ACTIONS[] = {"drop", "forward", NULL};
 
 #define AT(member) offsetof(struct ecn_curve, member)
@@ -32,13 +31,33 @@ static const struct field WATCHDOG_FIELDS[] = {
 };
 #undef AT
 
-#define AT(member) offsetof(struct switch_model, member)
-static const struct field MODEL_FIELDS[] = {
-    {"cell", AT(cell_bytes), &SIZE_VALUE, .lowest = 1, .highest = 4 * KIB},
-    {"cable", AT(cable_mm), &LENGTH_VALUE, .highest = LONGEST_CABLE_MM},
-    {"latency", AT(latency_ns), &TIME_VALUE, .highest = NS_PER_MS},
-    {"queue_limit", AT(queue_limit_bytes), &SIZE_VALUE, .lowest = 16 * KIB,
-     .highest = LARGEST_BUFFER_BYTES},
+const struct tolerance DEFAULT_TOLERANCE = {
+    .line_rate_ppb = PERCENT,
+    .thresholds_ppb = 5 * PERCENT,
+    .fairness_ppb = 25 * PERCENT,
+    .ecn_ppb = 10 * PERCENT,
+    .weight_ppb = 2 * PERCENT,
+    .victim_ppb = 5 * PERCENT,
+    .burst_ppb = 15 * PERCENT,
+    .watchdog_ppb = 20 * PERCENT,
+    .cnp_delay_ns = 2 * NS_PER_US,
+    .leak_frames = 16,
+};
+
+/* By the name of the check. Every member is an int64_t. */
+#define AT(member) offsetof(struct tolerance, member)
+static const struct field TOLERANCE_FIELDS[] = {
+    {"line-rate", AT(line_rate_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
+    {"pfc-honour", AT(response_ns), &TIME_VALUE, .highest = NS_PER_SECOND},
+    {"pfc-thresholds", AT(thresholds_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
+    {"incast", AT(fairness_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
+    {"ecn-curve", AT(ecn_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
+    {"scheduling", AT(weight_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
+    {"cnp-path", AT(cnp_delay_ns), &TIME_VALUE, .highest = NS_PER_SECOND},
+    {"isolation", AT(victim_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
+    {"microburst", AT(burst_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
+    {"watchdog", AT(watchdog_ppb), &PERCENT_VALUE, .highest = 2 * PPB_WHOLE},
+    {"leak", AT(leak_frames), &FRAMES_VALUE, .highest = 200},
 };
 #undef AT
 
@@ -46,8 +65,8 @@ static const struct schema ECN_SCHEMA = {SCHEMA("ecn", struct ecn_curve, ECN_FIE
 static const struct schema PFC_SCHEMA = {SCHEMA("pfc", struct pfc_thresholds, PFC_FIELDS), false};
 static const struct schema WATCHDOG_SCHEMA = {
     SCHEMA("a watchdog", struct watchdog, WATCHDOG_FIELDS), false};
-static const struct schema MODEL_SCHEMA = {SCHEMA("a model", struct switch_model, MODEL_FIELDS),
-                                           false};
+static const struct schema TOLERANCE_SCHEMA = {
+    SCHEMA("tolerances", struct tolerance, TOLERANCE_FIELDS), false};
 
 #define AT(member) offsetof(struct traffic_class, member)
 static const struct field CLASS_FIELDS[] = {
@@ -78,6 +97,7 @@ static const struct field POLICY_FIELDS[] = {
     {"trust", AT(trust), &CHOICE_VALUE, .choices = TRUST_MODES, .fallback = "dscp"},
     {"classes", AT(classes), .record = &CLASS_SCHEMA, .most_items = MOST_CLASSES, .required = true},
     {"watchdog", AT(watchdog), .record = &WATCHDOG_SCHEMA},
+    {"tolerance", AT(tolerance), .record = &TOLERANCE_SCHEMA},
     {"model", AT(model), .record = &MODEL_SCHEMA},
 };
 #undef AT
@@ -151,8 +171,19 @@ static bool map_codes(struct policy *policy, enum policy_trust kind, struct erro
     return true;
 }
 
+static void complete_tolerance(struct tolerance *tolerance)
+{
+    for (size_t i = 0; i < COUNT_OF(TOLERANCE_FIELDS); i++) {
+        const struct field *field = &TOLERANCE_FIELDS[i];
+        if (!origin_has(&tolerance->origin, field->key))
+            memcpy((char *)tolerance + field->offset,
+                   (const char *)&DEFAULT_TOLERANCE + field->offset, sizeof(int64_t));
+    }
+}
+
 static bool complete(struct policy *policy, struct error *error)
 {
+    complete_tolerance(&policy->tolerance);
     FOR_EACH(class, policy->classes) {
         if (!check_class(policy, class, error))
             return false;
@@ -162,7 +193,8 @@ static bool complete(struct policy *policy, struct error *error)
     }
     if (!policy->name)
         policy->name = policy->document.name;
-    return map_codes(policy, TRUST_DSCP, error) && map_codes(policy, TRUST_PCP, error);
+    return switch_model_check(&policy->model, error) && map_codes(policy, TRUST_DSCP, error) &&
+           map_codes(policy, TRUST_PCP, error);
 }
 
 bool policy_load(struct policy *policy, struct source source, struct error *error)

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "spec/source.h"
+#include "spec/switch_model.h"
 #include "spec/values.h"
 
 #define DEFAULT_POLICY_NAME "ai-fabric-400g"
 #define EGRESS_QUEUE_COUNT 16
 
-enum policy_trust { TRUST_DSCP, TRUST_PCP };
 enum watchdog_action { WATCHDOG_DROP, WATCHDOG_FORWARD };
 
 /* Any key of these records may be left out: ask origin_has(). So may the records themselves. */
@@ -27,9 +27,11 @@ struct watchdog {
     int action; /* enum watchdog_action */
 };
 
-struct switch_model {
+/* How far a measurement may be from the policy. Each has its default if it is left out. */
+struct tolerance {
     struct origin origin;
-    int64_t cell_bytes, cable_mm, latency_ns, queue_limit_bytes;
+    int64_t line_rate_ppb, thresholds_ppb, fairness_ppb, ecn_ppb, weight_ppb, victim_ppb;
+    int64_t burst_ppb, watchdog_ppb, response_ns, cnp_delay_ns, leak_frames;
 };
 
 struct traffic_class {
@@ -50,6 +52,7 @@ struct policy {
     int trust;                    /* enum policy_trust */
     LIST_OF(struct traffic_class) classes;
     struct watchdog watchdog;
+    struct tolerance tolerance;
     struct switch_model model;
 
     /* NULL for a code point that no class takes. */
@@ -60,6 +63,7 @@ struct policy {
 };
 
 extern const struct schema POLICY_SCHEMA;
+extern const struct tolerance DEFAULT_TOLERANCE;
 
 /* On failure there is nothing to free. */
 bool policy_load(struct policy *policy, struct source source, struct error *error);

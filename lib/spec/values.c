@@ -23,6 +23,14 @@
     ADAPT(parser)                                                                                  \
     const struct value_type name = {sizeof(type), wanted, adapted_##parser, NULL, splits_at_commas}
 
+static struct formatted format_millionths(int64_t millionths)
+{
+    struct formatted out = {""};
+    text_append(out.text, sizeof(out.text), "%g", (double)millionths / (double)MEGA);
+    return out;
+}
+
+RANGED_VALUE(DECIMAL_VALUE, units_parse_decimal, format_millionths, "");
 RANGED_VALUE(COUNT_VALUE, units_parse_count, format_count, "");
 RANGED_VALUE(FRAMES_VALUE, units_parse_frames, format_count, " frames");
 RANGED_VALUE(WEIGHT_VALUE, units_parse_weight, format_count, "");

@@ -14,6 +14,7 @@
 /* int64_t, held to the field's range. */
 extern const struct value_type COUNT_VALUE, FRAMES_VALUE, WEIGHT_VALUE, SIZE_VALUE, TIME_VALUE,
     LENGTH_VALUE, PERCENT_VALUE, SPEED_VALUE, DSCP_VALUE;
+extern const struct value_type DECIMAL_VALUE; /* likewise, in millionths */
 
 extern const struct value_type VERSION_VALUE; /* int64_t */
 extern const struct value_type CHOICE_VALUE;  /* int: the index in the field's choices */

@@ -29,7 +29,7 @@ void pause_build(uint8_t *frame, const struct mac_address *source, const struct 
     }
     store_be16(control, CONTROL_PFC);
     store_be16(control + 2, pause->timers);
-    FOR_EACH_BIT(priority, pause->timers)
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
         store_be16(control + PFC_TIMES_AT + 2 * priority, pause->quanta[priority]);
 }
 
@@ -42,7 +42,7 @@ bool pause_parse(struct pause *pause, const uint8_t *control, uint32_t held_byte
     if (held_bytes < PFC_TIMES_AT + 2 * PRIORITY_COUNT || load_be16(control) != CONTROL_PFC)
         return false;
     *pause = (struct pause){.timers = control[3]};
-    FOR_EACH_BIT(priority, pause->timers)
+    for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
         pause->quanta[priority] = load_be16(control + PFC_TIMES_AT + 2 * priority);
     return true;
 }

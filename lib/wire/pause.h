@@ -11,8 +11,8 @@
 #define PAUSE_TIMER_COUNT (PRIORITY_COUNT + 1)
 
 struct pause {
-    uint16_t timers; /* a mask of priorities, or the bit PAUSE_GLOBAL alone */
-    uint16_t quanta[PAUSE_TIMER_COUNT];
+    uint16_t timers;                    /* a mask of priorities, or the bit PAUSE_GLOBAL alone */
+    uint16_t quanta[PAUSE_TIMER_COUNT]; /* they mean nothing outside that mask */
 };
 
 static inline bool pause_is_global(const struct pause *pause)
