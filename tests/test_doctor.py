@@ -2,18 +2,28 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from harness import (POLICY, PROGRAM, SANITIZED_PROGRAM, changed_policy, findings, invoke, profile,
-                     refusal, write, write_testbed)
+                     refusal, require, write, write_testbed)
 from host_tree import CONNECTX_3, CONNECTX_4, INTEL, NO_CAPABILITIES, VIRTUAL_FUNCTION, HostTree
+from namespace import made_namespace
 
 CHECKED_PROGRAM = SANITIZED_PROGRAM if SANITIZED_PROGRAM.exists() else PROGRAM
 FIRST, SECOND = "0000:31:00.0", "0000:b1:00.0"
 CARD = f"/sys/bus/pci/devices/{FIRST}"
 INTEL_CARD = {"vendor": INTEL, "device": 0x1592, "driver": "ice", "gbps": 100}
+
+# A tap reports whichever link modes it is given: by ETHTOOL_SSET, 40000baseCR4 and 56000baseCR4.
+OFFER_40G_AND_56G = """
+import array, fcntl, socket, struct
+command = array.array("I", [2, 1 << 24 | 1 << 28] + [0] * 9)
+fcntl.ioctl(socket.socket(), 0x8946, struct.pack("16sP16x", b"tst0np0", command.buffer_info()[0]))
+"""
 
 
 @pytest.fixture
@@ -128,6 +138,16 @@ def test_a_fault_of_the_host(host, spoil, status, name, cause, fix):
     host.add_card()
     spoil(host)
     assert_only_fault(doctor(host, status=status), name, cause, fix)
+
+
+def test_the_driver_s_fastest_mode_counts_before_the_family_s(host):
+    require(Path("/dev/net/tun").exists(), "needs tap devices")
+    host.add_card(device=CONNECTX_4, capable=(8, 16), gbps=40)
+    with made_namespace("ip tuntap add tst0np0 mode tap") as namespace:
+        subprocess.run([*namespace, sys.executable, "-c", OFFER_40G_AND_56G], check=True)
+        host.prefix = (*namespace, *host.prefix)
+        assert_only_fault(doctor(host), "link-speed", "at 40G, and it can do 56G", "speed 56000")
+        assert_only_fault(doctor(host, *POLICY, status=3), "link-speed", "400G", "56G at most")
 
 
 def test_hugepages_of_any_size_count(host):
