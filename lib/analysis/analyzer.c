@@ -26,7 +26,8 @@ struct analyzer {
 
     struct clock_map clock;
     int64_t start_host_ns, clock_due_ns;
-    int64_t last_poll_ns, longest_stall_ns;
+    int64_t emptied_ns; /* when the last poll began that left no frame waiting */
+    int64_t longest_stall_ns;
     unsigned frames_to_sample;
 
     int64_t totals[TOTAL_COUNT];
@@ -110,7 +111,7 @@ void analyzer_begin(struct analyzer *analyzer, int64_t start_host_ns)
 {
     analyzer->start_host_ns = start_host_ns;
     follow_clock(analyzer, 0);
-    analyzer->clock_due_ns = INT64_MIN; /* the first frame may be long in coming */
+    analyzer->clock_due_ns = 0; /* the lcores start some milliseconds from now */
 }
 
 static enum icrc_state check_icrc(struct analyzer *analyzer, const struct frame *frame)
@@ -175,18 +176,33 @@ static bool analyze(struct analyzer *analyzer, unsigned slot)
     return false;
 }
 
+/* A stamp that software makes is late by however long the frame waited for it. */
+static void note_time_error(struct analyzer *analyzer, unsigned count)
+{
+    const uint64_t *ticks = analyzer->burst.ticks;
+    if (analyzer->port->stamps_on_arrival) {
+        clock_map_cover(&analyzer->clock, ticks[0]);
+        clock_map_cover(&analyzer->clock, ticks[count - 1]);
+        return;
+    }
+    int64_t stamped_ns = clock_map_host_ns(&analyzer->clock, ticks[0]) - analyzer->start_host_ns;
+    analyzer->longest_stall_ns =
+        max_i64(analyzer->longest_stall_ns, stamped_ns - analyzer->emptied_ns);
+}
+
 static int64_t poll_analyzer(void *state, int64_t now_ns)
 {
     struct analyzer *analyzer = state;
     struct port *port = analyzer->port;
     unsigned count = port->operations->receive(port, &analyzer->burst);
-    int64_t away_ns = now_ns - analyzer->last_poll_ns;
-    analyzer->last_poll_ns = now_ns;
-    if (count == 0)
-        return TIME_NEVER;
-    analyzer->longest_stall_ns = max_i64(analyzer->longest_stall_ns, away_ns);
     if (UNLIKELY(now_ns >= analyzer->clock_due_ns))
         follow_clock(analyzer, now_ns);
+    if (count > 0)
+        note_time_error(analyzer, count);
+    if (count < PORT_BURST_FRAMES)
+        analyzer->emptied_ns = now_ns;
+    if (count == 0)
+        return TIME_NEVER;
 
     int64_t received = 0;
     for (unsigned slot = 0; slot < count; slot++)
@@ -206,6 +222,7 @@ void analyzer_collect(struct analyzer *analyzer, int64_t end_ns, struct result *
     struct port_result *port = &result->ports.items[analyzer->port_index];
     for (size_t i = 0; i < TOTAL_COUNT; i++)
         port->totals[i] += analyzer->totals[i];
+    follow_clock(analyzer, end_ns); /* it may have jumped since the last reading */
     if (!analyzer->port->stamps_on_arrival) {
         port->longest_stall_ns = max_i64(port->longest_stall_ns, analyzer->longest_stall_ns);
     } else if (analyzer->clock.ns_per_tick_q32 > 0) {
