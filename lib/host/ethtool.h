@@ -1,4 +1,4 @@
-/* A NIC's counters through the kernel's ethtool interface. A reading can take 10 ms or more. */
+/* A NIC's counters and global pause, through the kernel's ethtool interface. */
 #pragma once
 
 #include "host/sysfs.h"
@@ -11,5 +11,16 @@ struct ethtool_reader {
     int64_t place_of[NIC_COUNTER_COUNT]; /* in the driver's list, or UNMEASURED */
 };
 
-/* A counter that the driver does not list is UNMEASURED, and so are all if the reading fails. */
+/*
+ * A counter that the driver does not list is UNMEASURED, and so are all if the reading fails. It
+ * can take 10 ms or more.
+ */
 struct nic_counters ethtool_read(struct ethtool_reader *reader);
+
+struct global_pause {
+    bool is_obeyed, is_sent;
+};
+
+/* These set errno when they fail. */
+bool ethtool_read_pause(const char *interface, struct global_pause *pause);
+bool ethtool_write_pause(const char *interface, struct global_pause pause);

@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "host/qos_match.h"
 
+#include <errno.h>
+#include <string.h>
+
 /* Firmware that follows the switch's DCBX may accept a change and not make it. */
 static bool change(struct nic_qos_session *session, const struct nic_qos *wanted,
                    uint64_t sent_dscps, struct error *error)
@@ -11,6 +14,7 @@ static bool change(struct nic_qos_session *session, const struct nic_qos *wanted
     struct qos_mismatch mismatch;
     struct error cause;
     session->was_changed = true;
+    ethtool_read_pause(session->interface, &session->pause_before);
     if (!dcb_write(session->interface, &state, &cause) ||
         !dcb_read(session->interface, &state, &cause))
         return error_set(error, "could not be configured: %s", cause.message);
@@ -43,9 +47,20 @@ bool nic_qos_begin(struct nic_qos_session *session, const char *interface,
                      mismatch.problem, mismatch.remedy);
 }
 
+/* mlx5 keeps global pause in one register with the PFC mask, and clears it to write the mask. */
+static bool restore_pause(const struct nic_qos_session *session, struct error *error)
+{
+    struct global_pause before = session->pause_before;
+    return (!before.is_obeyed && !before.is_sent) ||
+           ethtool_write_pause(session->interface, before) ||
+           error_set(error, "cannot turn the global pause of %s back on: %s", session->interface,
+                     strerror(errno));
+}
+
 bool nic_qos_end(struct nic_qos_session *session, struct error *error)
 {
     bool must_restore = session->was_changed;
     session->was_changed = false;
-    return !must_restore || dcb_write(session->interface, &session->before, error);
+    return !must_restore || (dcb_write(session->interface, &session->before, error) &&
+                             restore_pause(session, error));
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "host/dcb.h"
-#include "host/sysfs.h"
+#include "host/ethtool.h"
 
 struct nic_qos_session {
     char interface[SYSFS_NAME_BYTES];
     bool obeys_pause; /* known to, on all of the policy's lossless priorities */
     bool was_changed;
     struct dcb_state before;
+    struct global_pause pause_before; /* off if it could not be read */
 };
 
 /*
