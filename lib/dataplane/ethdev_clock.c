@@ -9,6 +9,9 @@
 /* Several seconds at any card's tick rate, and far less than two scales of time differ by. */
 #define STAMP_TOLERANCE_TICKS (INT64_C(1) << 35)
 
+/* In nanoseconds since 1970 this is 2006. No counter that starts at power-on gets so far. */
+#define LEAST_REAL_TIME_TICKS (UINT64_C(1) << 60)
+
 /* The card is read at some moment between two host times. The closest pair gives the error. */
 static struct clock_reading read_card(const struct ethdev *device)
 {
@@ -39,8 +42,21 @@ void ethdev_check_stamp(struct ethdev *device, uint64_t ticks)
 {
     struct clock_reading now = read_card(device);
     device->doubts_stamps = false;
-    if (now.error_ns == UNMEASURED ||
-        now.ticks - ticks + STAMP_TOLERANCE_TICKS > 2 * STAMP_TOLERANCE_TICKS)
+    device->has_proved_stamps =
+        now.error_ns != UNMEASURED &&
+        now.ticks - ticks + STAMP_TOLERANCE_TICKS <= 2 * STAMP_TOLERANCE_TICKS;
+    if (!device->has_proved_stamps)
+        device->receive_stamp = device->send_stamp = (struct stamp_field){0};
+}
+
+/* With no frame to go by, only a real-time reading or tx_pp's is sure to be on the stamps' scale.
+ */
+void ethdev_drop_unproved_stamps(struct ethdev *device)
+{
+    if (!device->receive_stamp.flag || device->doubts_stamps || device->has_proved_stamps)
+        return;
+    bool is_pacing = device->send_stamp.flag && device->clock_step_ns;
+    if (!is_pacing && read_card(device).ticks < LEAST_REAL_TIME_TICKS)
         device->receive_stamp = device->send_stamp = (struct stamp_field){0};
 }
 

@@ -27,6 +27,7 @@ struct ethdev {
     struct stamp_field receive_stamp, send_stamp; /* zeros where the device has none */
     int64_t clock_step_ns;                        /* if its clock is read in steps */
     bool doubts_stamps;                           /* until one has been held against the clock */
+    bool has_proved_stamps;
 
     struct packet_sockets sockets;
     struct ethtool_reader ethtool; /* without an interface, unless it is an mlx5 */
@@ -42,6 +43,7 @@ extern const struct port_operations ETHDEV_PORT_OPERATIONS;
 /* ethdev_clock.c and ethdev_counters.c */
 struct clock_reading ethdev_read_clock(struct port *port);
 void ethdev_check_stamp(struct ethdev *device, uint64_t ticks);
+void ethdev_drop_unproved_stamps(struct ethdev *device);
 void ethdev_schedule(struct ethdev_view *view, struct rte_mbuf *mbuf, int64_t host_ns);
 struct nic_counters ethdev_read_counters(struct port *port);
 bool ethdev_has_link(struct port *port);

@@ -41,10 +41,9 @@ static bool find(struct ethdev *device, struct device *described, struct rte_eth
     if (look_up(device, described, info))
         return true;
 
-    /* The firmware may lack what we asked for on our own account. */
-    bool asked_for_more = described->devargs[described->sure_bytes] != '\0';
+    /* The firmware may lack what we asked for on our own account. If not, DPDK logs why again. */
     described->devargs[described->sure_bytes] = '\0';
-    if (asked_for_more && rte_dev_probe(described->devargs) == 0 &&
+    if (described->kind == DEVICE_PCI && rte_dev_probe(described->devargs) == 0 &&
         look_up(device, described, info))
         return true;
     return error_set(error,
@@ -122,6 +121,10 @@ static bool start(struct ethdev *device, struct error *error)
 {
     struct rte_ether_addr mac;
     device->is_started = ethdev_succeeded(rte_eth_dev_start(device->id), "start", error);
+
+    /* The driver takes tx_pp when it probes, but makes the queues for it only now. */
+    if (!device->is_started && device->clock_step_ns)
+        error_append(error, "; to do without scheduled sending, end its `device` with `,tx_pp=`");
     if (!device->is_started ||
         !ethdev_succeeded(rte_eth_macaddr_get(device->id, &mac), "tell its MAC address", error))
         return false;
@@ -169,6 +172,7 @@ int64_t ethdev_speed_bps(const struct ethdev *device)
 void ethdev_describe_views(struct ethdev *device, int64_t speed_bps, bool obeys_pause)
 {
     struct port *port = &device->control.port;
+    ethdev_drop_unproved_stamps(device);
     port->operations = &ETHDEV_PORT_OPERATIONS;
     port->speed_bps = speed_bps;
     port->obeys_pause = obeys_pause;

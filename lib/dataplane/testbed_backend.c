@@ -10,6 +10,7 @@
 #define LINK_WAIT_NS (30 * NS_PER_SECOND)
 #define VIRTUAL_LINK_WAIT_NS (3 * NS_PER_SECOND)
 #define LINK_POLL_NS (10 * NS_PER_MS)
+#define SILENT_WAIT_NS (100 * LINK_POLL_NS)
 
 static bool fail_port(struct dataplane *dataplane, size_t index, const struct error *cause,
                       struct error *error)
@@ -26,7 +27,12 @@ static bool wait_for_link(struct dataplane *dataplane, size_t index, struct erro
         wiring->described[index].kind == DEVICE_PCI ? LINK_WAIT_NS : VIRTUAL_LINK_WAIT_NS;
     for (int64_t waited_ns = 0; !ethdev_has_link(&wiring->devices[index].control.port);
          waited_ns += LINK_POLL_NS) {
-        if (waited_ns >= limit_ns || dataplane_is_interrupted(dataplane))
+        if (dataplane_is_interrupted(dataplane))
+            return error_set(error, "had no link yet when the run was interrupted");
+        if (waited_ns == SILENT_WAIT_NS && limit_ns == LINK_WAIT_NS)
+            dataplane_notify(dataplane, "waiting for the link of the port %s, for up to %s",
+                             wiring->wired[index]->name, format_time(limit_ns).text);
+        if (waited_ns >= limit_ns)
             return error_set(error,
                              "has no link after %s: its link is down. Check the cable, and "
                              "that the far port is up with the same speed and FEC",
@@ -53,9 +59,11 @@ static bool publish(struct dataplane *dataplane, size_t index, struct error *err
     int64_t stated_bps = wiring->wired[index]->speed_bps, speed_bps = ethdev_speed_bps(device);
     if (card_is_mlx5(&wiring->described[index].card) && stated_bps && speed_bps &&
         speed_bps != stated_bps)
-        return error_set(
-            error, "has a link of %s, and the testbed says %s; `rocebench doctor` gives the remedy",
-            format_speed(speed_bps).text, format_speed(stated_bps).text);
+        return error_set(error,
+                         "has a link of %s, and the testbed says %s: check the cable and the far "
+                         "port, and run `ethtool -s %s speed %ld autoneg on`",
+                         format_speed(speed_bps).text, format_speed(stated_bps).text,
+                         wiring->described[index].interface, (long)(stated_bps / MEGA));
     if (!stated_bps && !speed_bps)
         return error_set(error, "does not report its speed; give the port a `speed`");
     ethdev_describe_views(device, stated_bps ? stated_bps : speed_bps,
@@ -81,8 +89,7 @@ static bool open_ports(struct dataplane *dataplane, const struct trial *trial, s
     struct error cause;
     for (size_t i = 0; i < trial->ports.count; i++) {
         wiring->devices[i].clock = &dataplane->clock;
-        if (wiring->described[i].kind == DEVICE_VIRTUAL)
-            eal_forget_log(&dataplane->eal);
+        eal_forget_log(&dataplane->eal); /* which may be about another port */
         if (!ethdev_open(&wiring->devices[i], &wiring->described[i], &dataplane->needs, i, &cause))
             return fail_port(dataplane, i, &cause, error);
     }
