@@ -8,13 +8,13 @@ import time
 from pathlib import Path
 
 from harness import PROGRAM, ROOT, write_testbed
+from host_tree import ALL_CAPABILITIES, HostTree
 
 LIBRARY = ROOT / "build/tests/fake_mlx5/libfake_mlx5.so"
 CONNECTX_4_LX, CONNECTX_5, CONNECTX_6_DX, CONNECTX_6_LX = 0x1015, 0x1017, 0x101d, 0x101f
 CONNECTX_7 = 0x1021
 ADDRESSES = ("0000:31:00.0", "0000:4b:00.0")
 INTERFACES = ("ens1f0np0", "ens2f0np0")
-CAP_NET_ADMIN, CAP_NET_RAW = 1 << 12, 1 << 13
 
 # tests/fake_mlx5/settings.h explains these, and has more that start as 0.
 HEALTHY = dict(device_id=CONNECTX_7, numa_node=0, mtu=1500, speed_mbps=400_000, latency_ns=50_000,
@@ -23,47 +23,30 @@ HEALTHY = dict(device_id=CONNECTX_7, numa_node=0, mtu=1500, speed_mbps=400_000, 
                pfc=1 << 3, cable_m=7)
 CLOCKS = (dict(clock_offset_ticks=7 * 10**14, clock_drift_ppb=-60_000),
           dict(clock_offset_ticks=3 * 10**11, clock_drift_ppb=90_000))
-ONLY_IN_SYSFS = dict(link_layer="Ethernet", driver="mlx5_core")
 
 
 class FakeHost:
     """Two ports on a cable. `a` and `b` change one port's settings, and `both` change both."""
 
-    def __init__(self, a=(), b=(), free_hugepages=1024, capabilities=CAP_NET_ADMIN | CAP_NET_RAW,
-                 **both):
-        self.root = Path("host").resolve()
-        self.ports = [
-            {**HEALTHY, **ONLY_IN_SYSFS, **CLOCKS[index], "address": ADDRESSES[index],
-             "interface": INTERFACES[index], "ifindex": 40 + index, "peer": 1 - index,
-             "net_admin": int(bool(capabilities & CAP_NET_ADMIN)), **both, **dict(own)}
-            for index, own in enumerate((a, b))]
-        self.put("proc/self/status", f"CapEff:\t{capabilities:016x}")
-        for name in ("free_hugepages", "nr_hugepages"):
-            self.put(f"sys/devices/system/node/node0/hugepages/hugepages-2048kB/{name}",
-                     free_hugepages)
-        for index, port in enumerate(self.ports):
-            self.add_card(port, f"mlx5_{index}")
-        self.environment = fake_environment(self.root, [
-            {key: value for key, value in port.items() if key not in ONLY_IN_SYSFS}
-            for port in self.ports])
+    def __init__(self, a=(), b=(), free_hugepages=1024, capabilities=ALL_CAPABILITIES, **both):
+        self.tree = HostTree()
+        self.tree.set_process(capabilities)
+        self.tree.set_hugepages(free_hugepages, free_hugepages)
+        ports = [{**HEALTHY, **CLOCKS[index], "address": ADDRESSES[index], "peer": 1 - index,
+                  "interface": INTERFACES[index], "ifindex": 40 + index,
+                  "net_admin": int(capabilities == ALL_CAPABILITIES), **both, **dict(own)}
+                 for index, own in enumerate((a, b))]
+        for port in ports:
+            self.add_card(port)
+        self.environment = fake_environment(self.tree.root, ports)
 
-    def put(self, path, value):
-        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / path).write_text(f"{value}\n")
-
-    def add_card(self, port, rdma_device):
-        device = f"sys/bus/pci/devices/{port['address']}"
-        interface = f"sys/class/net/{port['interface']}"
-        self.put(f"{device}/vendor", "0x15b3")
-        self.put(f"{device}/device", hex(port["device_id"]))
-        self.put(f"{device}/numa_node", port["numa_node"])
-        self.put(f"{interface}/mtu", port["mtu"])
-        self.put(f"{interface}/speed", port["speed_mbps"])
-        self.put(f"sys/class/infiniband/{rdma_device}/ports/1/link_layer", port["link_layer"])
-        (self.root / device / "net" / port["interface"]).mkdir(parents=True)
-        (self.root / device / "infiniband" / rdma_device).mkdir(parents=True)
-        (self.root / device / "driver").symlink_to(f"../../drivers/{port['driver']}")
-        (self.root / interface / "device").symlink_to(self.root / device)
+    def add_card(self, port):
+        """As with a distribution's kernel, only devlink tells of the RoCE engine."""
+        only_in_sysfs = {key: port.pop(key) for key in ("link_layer", "driver") if key in port}
+        self.tree.add_card(port["address"], port["interface"], device=port["device_id"],
+                           node=port["numa_node"], gbps=port["speed_mbps"] // 1000,
+                           mtu=port["mtu"], **only_in_sysfs)
+        self.tree.path(f"/sys/bus/pci/devices/{port['address']}/roce_enable").unlink(True)
 
     @contextlib.contextmanager
     def started(self, *arguments, devices=ADDRESSES, keys=("", "")):
@@ -82,8 +65,9 @@ class FakeHost:
         """No run may misuse the driver, or leave a port other than it found it."""
         output, errors = process.communicate(timeout=60)
         assert process.returncode in status, errors + output[:2000]
-        assert self.events("misuse") == []
-        assert self.events("after") == self.events("before")
+        misuses, before, after = map(self.events, ("misuse", "before", "after"))
+        assert not misuses, misuses[0]
+        assert before and after == before, f"{before} became {after}"
         return output, errors
 
     def run(self, *arguments, status=(0,), **testbed):
