@@ -41,6 +41,12 @@ static void append_cpus(char *text, size_t size, const char *role, const struct 
         text_append(text, size, "%s%s%d", i ? "," : "; ", i ? "" : role, cpus->items[i]);
 }
 
+static void append_shortfall(char *text, size_t size, const char *role, size_t count, size_t wanted)
+{
+    if (count < wanted)
+        text_append(text, size, "; its queues allow only %zu of %zu %s", count, wanted, role);
+}
+
 void dataplane_announce(const struct dataplane *dataplane, const struct trial *trial)
 {
     char text[640];
@@ -53,6 +59,10 @@ void dataplane_announce(const struct dataplane *dataplane, const struct trial *t
             text_append(text, sizeof(text), "; NUMA node %d", row.numa_node);
         append_cpus(text, sizeof(text), "generating on CPU ", &row.generator_cpus);
         append_cpus(text, sizeof(text), "analysing on CPU ", &row.analyzer_cpus);
+        append_shortfall(text, sizeof(text), "generators", row.generator_cpus.count,
+                         dataplane->needs.ports[i].generators);
+        append_shortfall(text, sizeof(text), "analyzers", row.analyzer_cpus.count,
+                         dataplane->needs.ports[i].analyzers);
         dataplane_notify(dataplane, "port %s: %s", row.name, text + 2);
     }
     FOR_EACH(stream, trial->streams)

@@ -110,6 +110,8 @@ static bool plan(struct dataplane *dataplane, const struct trial *trial, struct 
     for (size_t i = 0; i < trial->ports.count; i++)
         port_needs_add_jobs(&dataplane->needs.ports[i],
                             (struct job){.port = i, .numa_node = NO_NUMA_NODE}, placement);
+    for (size_t i = 0; i < placement->job_count; i++)
+        dataplane->wanted_lcores += !placement->jobs[i].is_light;
     return true;
 }
 

@@ -242,7 +242,9 @@ bool dataplane_run_trial(struct dataplane *dataplane, const struct trial *trial,
     result->is_embedded = dataplane->fabric != NULL;
     result->has_virtual_clock = dataplane->clock.is_virtual;
     result->lcores = (int64_t)dataplane->placement.lcore_count;
-    result->wanted_lcores = dataplane->wanted_lcores;
+    /* An lcore that only listens is no help to busy jobs that share on another node. */
+    result->wanted_lcores =
+        dataplane->wanted_lcores + (int64_t)placement_light_lcores(&dataplane->placement);
     for (size_t i = 0; i < trial->ports.count; i++) {
         struct port *port = run->counted_ports[i] = dataplane->ports[i].control;
         if (port->operations->set_qos)

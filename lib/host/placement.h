@@ -26,7 +26,8 @@ struct placement {
     struct job jobs[MOST_JOBS];
     int cpus[MOST_LCORES];
     int core_of_cpu[CPU_SETSIZE]; /* the same for sibling threads; 0 where unknown */
-    cpu_set_t control_cpus;       /* for the main thread, which mostly sleeps */
+    int node_of_cpu[CPU_SETSIZE];
+    cpu_set_t control_cpus; /* for the main thread, which mostly sleeps */
 };
 
 /*
@@ -37,6 +38,10 @@ struct placement {
 bool placement_decide(struct placement *placement, const cpu_set_t *usable,
                       const code_ranges *chosen, struct error *error);
 
+/* How many lcores have only light jobs. */
+size_t placement_light_lcores(const struct placement *placement);
+
+/* Reads which CPUs are siblings, and their NUMA nodes. */
 void placement_learn_cores(struct placement *placement, const struct host *host,
                            const cpu_set_t *usable);
 
