@@ -126,6 +126,7 @@ static bool create_pool(const struct ethdev *device, struct pool *pool, const ch
 bool ethdev_set_up_queues(struct ethdev *device, const struct trial_needs *needs, int numa_node,
                           struct error *error)
 {
+    numa_node = numa_node == SOCKET_ID_ANY ? needs->default_numa_node : numa_node;
     uint16_t receive_depth = receive_depth_of(device), transmit_depth = TRANSMIT_DESCRIPTORS;
     if (!ethdev_succeeded(
             rte_eth_dev_adjust_nb_rx_tx_desc(device->id, &receive_depth, &transmit_depth),

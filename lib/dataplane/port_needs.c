@@ -1,5 +1,6 @@
 #include "dataplane/port_needs.h"
 
+#include "host/card.h"
 #include "trial/message.h"
 
 static void add_queue(struct port_needs *port, unsigned queue, uint32_t shortest_bytes)
@@ -13,7 +14,8 @@ void trial_needs_measure(struct trial_needs *needs, const struct trial *trial)
 {
     *needs = (struct trial_needs){.port_count = trial->ports.count,
                                   .shortest_bytes = LONGEST_FRAME_BYTES,
-                                  .longest_bytes = PAUSE_FRAME_BYTES};
+                                  .longest_bytes = PAUSE_FRAME_BYTES,
+                                  .default_numa_node = NO_NUMA_NODE};
     FOR_EACH(stream, trial->streams) {
         struct length_range lengths = stream_frame_lengths(trial, stream);
         add_queue(&needs->ports[stream->from], stream->priority, lengths.shortest);

@@ -17,6 +17,9 @@ struct trial_needs {
     struct port_needs ports[MOST_PORTS];
     size_t port_count;
     uint32_t shortest_bytes, longest_bytes, longest_ip_bytes;
+
+    /* For the pools of ports without a node. Left to DPDK, they would take another port's pages. */
+    int default_numa_node;
 };
 
 void trial_needs_measure(struct trial_needs *needs, const struct trial *trial);

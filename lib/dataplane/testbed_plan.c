@@ -56,7 +56,7 @@ static void plan_lcores(struct dataplane *dataplane, const struct trial *trial)
     int64_t most = max_i64(1, dataplane->cpu_count / max_i64(1, busy_ends));
 
     dataplane->wanted_lcores = 0;
-    for (size_t i = 0; i < needs->port_count; i++) {
+    for (size_t i = 0; i < trial->ports.count; i++) {
         struct port_needs *port = &needs->ports[i];
         const struct testbed_port *wired = wiring->wired[i];
         if (port->generators)
@@ -66,6 +66,7 @@ static void plan_lcores(struct dataplane *dataplane, const struct trial *trial)
         if (port->is_destination)
             port->analyzers = lcores_for(wired->analyzers, frames_per_s(dataplane, trial, i, false),
                                          ANALYZER_FRAMES_PER_S, most, &dataplane->wanted_lcores);
+        dataplane->wanted_lcores += port->queues && !port->generators; /* only for pauses */
         port->has_station = wiring->described[i].has_far_end;
         struct job like = {
             .port = i, .numa_node = wiring->described[i].card.numa_node, .wished = &wired->lcores};
@@ -73,13 +74,32 @@ static void plan_lcores(struct dataplane *dataplane, const struct trial *trial)
     }
 }
 
+static bool has_own_node(const struct device *described)
+{
+    return described->kind == DEVICE_PCI && described->card.numa_node != NO_NUMA_NODE;
+}
+
+static int first_numa_node(const struct wiring *wiring, size_t port_count)
+{
+    for (size_t i = 0; i < port_count; i++)
+        if (has_own_node(&wiring->described[i]))
+            return wiring->described[i].card.numa_node;
+    return NO_NUMA_NODE;
+}
+
+static int node_of_pools(const struct dataplane *dataplane, const struct device *described)
+{
+    return has_own_node(described) ? described->card.numa_node : dataplane->needs.default_numa_node;
+}
+
+/* Beside a PCI device, the pools of virtual devices are in hugepages too. */
 static bool check_hugepages(const struct dataplane *dataplane, size_t index, struct error *error)
 {
     const struct wiring *wiring = dataplane->backend_state;
-    int numa_node = wiring->described[index].card.numa_node;
+    int numa_node = node_of_pools(dataplane, &wiring->described[index]);
     int64_t bytes = 0;
     for (size_t i = 0; i < dataplane->needs.port_count; i++)
-        if (wiring->described[i].card.numa_node == numa_node)
+        if (node_of_pools(dataplane, &wiring->described[i]) == numa_node)
             bytes += ethdev_memory_bytes(&dataplane->needs, i, &wiring->described[i]);
     return wiring->described[index].kind != DEVICE_PCI ||
            preflight_hugepages(&dataplane->settings.host, numa_node, bytes, error);
@@ -142,6 +162,7 @@ bool testbed_plan(struct dataplane *dataplane, const struct trial *trial, struct
             return false;
     }
     plan_lcores(dataplane, trial);
+    dataplane->needs.default_numa_node = first_numa_node(wiring, trial->ports.count);
 
     /* Nothing is changed on any NIC until all have passed. */
     struct error cause;

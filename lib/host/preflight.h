@@ -13,6 +13,6 @@ struct preflight {
 bool preflight_device(const struct preflight *preflight, const struct device *device,
                       struct error *error);
 
-/* `bytes` is what the PCI devices of a node, or of no known node, need between them. */
+/* `bytes` is what all the pools on a node need, or all pools if the node is not known. */
 bool preflight_hugepages(const struct host *host, int numa_node, int64_t bytes,
                          struct error *error);
