@@ -5,7 +5,8 @@
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config python3 libdpdk-dev libpcap-dev
     libmnl-dev libnuma-dev libyaml-dev libjansson-dev libisal-dev zlib1g-dev)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libcmocka-dev python3-pytest python3-scapy tshark iproute2 nftables)
+TEST_PACKAGES=(libcmocka-dev python3-pytest python3-scapy tshark iproute2 nftables
+    qemu-system-x86 cpio kmod)
 
 # Installs those of the named packages that are missing. Only then does it need root.
 install_packages() {
@@ -31,6 +32,14 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq >&2
     quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# tests/guest.py downloads Debian's kernel once, by a name that only fresh package lists have.
+refresh_lists_for_guest() {
+    if [ "$(id -u)" -eq 0 ] && command -v apt-get >/dev/null &&
+        ! compgen -G 'build-guest/linux-image-*' >/dev/null; then
+        apt-get update -qq >&2 || echo "The guest's kernel may not download." >&2
+    fi
 }
 
 # Runs a command, and shows its output only if it fails.
