@@ -24,7 +24,7 @@ def devargs(result):
 
 
 def test_ports_open_by_address_and_by_interface_and_share_the_work_among_queues():
-    host = FakeHost()
+    host = FakeHost(b=dict(numa_node=1))
     result = host.run(light("qps: 64, rate: 50000pps, frames: 640"),
                       devices=("31:00.0", INTERFACES[1]), keys=("generators: 2", "analyzers: 3"))
     assert [row["devargs"] for row in host.events("probe")] == list(ADDRESSES)

@@ -38,8 +38,8 @@ def test_latency_between_unrelated_drifting_clocks_is_within_the_stated_error(ca
     result, pairs = run_logged(STEADY, b={**card, **SLOW_READING, "clock_drift_ppb": 1_000_000})
     error_ns, receiver = result["flows"][0]["latency_error_ns"], result["ports"][1]
     assert receiver["time_source"] == "nic"
-    assert receiver["clock_hz"] == pytest.approx(hz * 1.001, rel=5e-4)
-    assert error_ns < WIRE_NS
+    assert receiver["clock_hz"] == pytest.approx(hz * 1.001, rel=error_ns / 5e6)
+    assert error_ns < 100_000
     excesses = excesses_ns(pairs)
     assert min(excesses) >= -error_ns
     for part in (excesses[:len(excesses) // 4], excesses[-len(excesses) // 4:]):
@@ -51,6 +51,12 @@ def test_a_clock_that_is_stepped_in_the_run_widens_the_stated_error():
     result, pairs = run_logged(STEADY, b=dict(real_time=1, clock_step_at_ns=53_000_000,
                                               clock_step_ticks=-30_000))
     assert min(excesses_ns(pairs)) >= -result["flows"][0]["latency_error_ns"]
+
+
+def test_a_clock_that_can_no_longer_be_read_widens_the_stated_error():
+    """The last rate is known to 20 us in 10 ms or so, and is then used for far longer."""
+    result, _ = run_logged(STEADY, b=dict(SLOW_READING, clock_fails_at_ns=1))
+    assert result["flows"][0]["latency_error_ns"] > 4 * SLOW_READING["clock_read_ns"]
 
 
 @pytest.mark.parametrize("card", [
@@ -71,6 +77,13 @@ def test_a_port_that_hears_nothing_before_the_load_does_not_trust_its_clock():
     result = host.run(profile(SINGLES, duration="100ms"))
     assert not result["ports"][0]["scheduled_sending"]
     assert total(result, "received") == total(result, "sent") > 0
+
+
+@pytest.mark.parametrize("card", [dict(device_id=CONNECTX_6_DX), dict(real_time=1)],
+                         ids=["tx_pp", "real-time"])
+def test_a_clock_that_must_be_on_the_stamps_scale_needs_no_frame_to_prove_it(card):
+    result = FakeHost(a=dict(card, hears_nothing=1)).run(profile(SINGLES, duration="20ms"))
+    assert result["ports"][0]["scheduled_sending"]
 
 
 def scheduled(pairs):

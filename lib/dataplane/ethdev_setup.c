@@ -139,7 +139,7 @@ static bool start(struct ethdev *device, struct error *error)
 bool ethdev_open(struct ethdev *device, struct device *described, const struct trial_needs *needs,
                  size_t index, struct error *error)
 {
-    struct rte_eth_dev_info info;
+    struct rte_eth_dev_info info = {.driver_name = ""};
     device->control.device = device;
     if (!find(device, described, &info, error) ||
         (strstr(info.driver_name, "af_packet") &&

@@ -45,6 +45,8 @@ uint64_t fake_stamp(const struct fake_port *port, int64_t time_ns)
 int fake_read_clock(const struct fake_port *port, uint64_t *ticks)
 {
     int64_t began_ns = fake_now_ns();
+    if (began_ns >= fake_moment_ns(port->is.clock_fails_at_ns))
+        return -EIO;
     if (port->driver.is_pacing) {
         *ticks = fake_stamp(port, began_ns - began_ns % labs(port->driver.pacing_ns));
         return 0;

@@ -55,10 +55,11 @@ int rte_eth_dev_info_get(uint16_t port_id, struct rte_eth_dev_info *dev_info)
     return 0;
 }
 
+/* The real EAL cannot make a pool on a node that this machine lacks. */
 int rte_eth_dev_socket_id(uint16_t port_id)
 {
     FIND(port_id);
-    return (int)port->is.numa_node;
+    return port->is.numa_node < rte_socket_count() ? (int)port->is.numa_node : SOCKET_ID_ANY;
 }
 
 int rte_eth_macaddr_get(uint16_t port_id, struct rte_ether_addr *mac_addr)

@@ -29,6 +29,7 @@
     X(clock_drift_ppb)                                                                             \
     X(clock_read_ns)                                                                               \
     X(clock_latch_percent) /* how far into a reading the card looks at its clock */                \
+    X(clock_fails_at_ns)                                                                           \
     X(clock_step_at_ns)                                                                            \
     X(clock_step_ticks)                                                                            \
     X(real_time)     /* REAL_TIME_CLOCK_ENABLE */                                                  \
@@ -46,8 +47,8 @@
     X(follows_dcbx) /* the switch's PFC mask wins over the host's */                               \
     X(dcbx_at_ns)                                                                                  \
     X(dcbx_pfc)                                                                                    \
-    X(hears_nothing)                                                                               \
-    X(drop_every) /* of the load's frames that come here */                                        \
+    X(hears_nothing) /* as on a link that only it sends on */                                      \
+    X(drop_every)    /* of the load's frames that come here */                                     \
     X(mark_every)                                                                                  \
     X(marks_itself)                                                                                \
     X(logs_frames) /* that come here */
