@@ -6,6 +6,7 @@
 #include "traffic/generator.h"
 #include "traffic/pause_source.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 /* Between two readings of a port's clock, to learn its rate. */
@@ -45,6 +46,22 @@ static size_t lcore_of(const struct run *run, enum job_kind kind, size_t port, s
     return placement_lcore(&run->dataplane->placement, kind, port, share);
 }
 
+/*
+ * Memory comes from the node of the CPU that first touches it, so a role is made where it will run.
+ * If the move fails, the role is only slower.
+ */
+static void move_to_lcore(const struct run *run, size_t lcore)
+{
+    const struct placement *placement = &run->dataplane->placement;
+    cpu_set_t cpus = placement->control_cpus;
+    if (lcore < placement->lcore_count) {
+        CPU_ZERO(&cpus);
+        CPU_SET((size_t)placement->cpus[lcore], &cpus);
+    }
+    if (!run->dataplane->clock.is_virtual)
+        (void)!sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
 /* These share the first generator's lcore, since they may have to share its queue. */
 static bool add_control_senders(struct run *run, size_t index)
 {
@@ -80,6 +97,7 @@ static bool add_generators(struct run *run, size_t index)
     struct port_progress *progress = &run->supervisor.ports[index];
     progress->generator_count = open->sender_count;
     for (size_t share = 0; share < open->sender_count; share++) {
+        move_to_lcore(run, lcore_of(run, JOB_SEND, index, share));
         struct generator *generator = run->ports[index].generators[share] =
             generator_create(run->trial, index, (struct share){share, open->sender_count},
                              open->senders[share], &progress->shares[share].frames);
@@ -96,6 +114,7 @@ static bool add_analyzer(struct run *run, size_t index, size_t share)
     struct port_roles *roles = &run->ports[index];
     bool is_busy = !dataplane->clock.is_virtual && dataplane->needs.ports[index].is_destination;
     size_t ring_bytes = is_busy ? REAL_CAPTURE_RING_BYTES : VIRTUAL_CAPTURE_RING_BYTES;
+    move_to_lcore(run, lcore_of(run, JOB_RECEIVE, index, share));
     struct capture_tap *tap =
         run->capture ? capture_add_tap(run->capture, index, ring_bytes) : NULL;
     if (run->capture && !tap)
@@ -252,6 +271,7 @@ bool dataplane_run_trial(struct dataplane *dataplane, const struct trial *trial,
     }
 
     bool has_memory = add_roles(run, result);
+    move_to_lcore(run, CONTROL_THREAD);
     if (has_memory) {
         perform(run);
         has_memory = collect(run, result);
