@@ -45,6 +45,7 @@ mkdir -m 1777 /host/tmp
 for folder in proc sys dev; do mount -o bind /$folder /host/$folder; done
 for folder in bin sbin lib lib64; do ln -s usr/$folder /host/$folder; done
 ln -s /run /host/var/run
+ln -s /proc/self/fd /dev/fd
 share usr /usr ro,cache=loose
 share checkout {checkout} ro,cache=loose
 share folder /mnt cache=none

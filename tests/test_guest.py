@@ -28,17 +28,21 @@ RUN = f"{shlex.quote(str(PROGRAM))} run profile.yaml --testbed testbed.yaml --js
 FEW = "rate: 20kpps, frames: 200"
 AS_NOBODY = "setpriv --reuid 65534 --regid 65534 --clear-groups"
 
-# Holds the program still once the load has begun, while the kernel's view of it is copied.
+# The capture fills a pipe, so the program cannot end until the kernel's view of it is copied.
 RUN_AND_LOOK = f"""
-rm -f out.pcapng
-{RUN} --capture out.pcapng --snaplen 64 &
-while [ ! -e out.pcapng ] && kill -0 $!; do sleep 0.1; done
-if kill -STOP $!; then
-    cat /proc/$!/numa_maps > numa_maps
-    cat /proc/$!/task/*/status > threads
-    kill -CONT $!
-fi
-wait $!
+exec 4>&1
+{{
+    {RUN} --capture /dev/fd/3 3>&1 >&4 &
+    echo $! > pid
+    wait $! && echo 0 > status || echo $? > status
+}} | {{
+    if [ "$(head -c 1 | wc -c)" = 1 ]; then
+        cat "/proc/$(cat pid)/numa_maps" > numa_maps
+        cat "/proc/$(cat pid)/task/"*/status > threads
+    fi
+    cat > /dev/null
+}}
+exit "$(cat status)"
 """
 
 
@@ -122,9 +126,9 @@ def pinned_cpus(guest):
     return set(map(int, lists))
 
 
-def mapped_pages(guest):
-    lines = [line for line in (guest.folder / "numa_maps").read_text().splitlines()
-             if " huge " in line]
+def mapped_pages(guest, kind=" huge "):
+    """For each node, the pages of the mappings whose line in numa_maps matches."""
+    lines = re.findall(f".*{kind}.*", (guest.folder / "numa_maps").read_text())
     return [sum(map(int, re.findall(rf" N{node}=(\d+)", "\n".join(lines)))) for node in NODES]
 
 
@@ -164,6 +168,8 @@ def test_ports_on_the_second_node_get_its_pages_and_whole_cores_of_it(guest):
     assert total(result, "received") == 200
     on_first, on_second = mapped_pages(guest)
     assert on_first <= 2 and on_second > 30
+    on_first, on_second = mapped_pages(guest, r" anon=\d{5}")
+    assert on_first < 4000 and on_second > 16000, "the analyzer's capture ring has 16,384 pages"
 
     generator, analyzer = (result["ports"][0]["generator_cpus"][0],
                            result["ports"][1]["analyzer_cpus"][0])
@@ -218,3 +224,17 @@ def test_the_remedies_for_a_user_without_permission_lead_to_a_run(guest):
     assert "`ulimit -l unlimited`" in refusal_of(guest.run(f"ulimit -l 8192; {run}"))
     result = result_of(guest.run(f"ulimit -l unlimited; {run}"))
     assert total(result, "received") == 200
+
+
+def test_the_doctor_sees_each_port_s_node_and_driver(guest):
+    write_testbed(*map(port, (ON_0, ON_1, NO_NODE, WITH_KERNEL)))
+    finished = guest.run(f"{shlex.quote(str(PROGRAM))} doctor --testbed testbed.yaml --json")
+    assert finished.returncode == 1, finished.stderr
+    result = json.loads(finished.stdout)
+    assert [(card["numa_node"], card["driver"]) for card in result["cards"]] == [
+        (0, "vfio-pci"), (1, "vfio-pci"), (None, "vfio-pci"), (None, "e1000")]
+    assert result["host"] == {"cpus": "0-7", "numa_nodes": 2,
+                              "free_hugepage_bytes": 2 * PAGES_PER_NODE * 2**21}
+    assert {"wrong-driver", "numa-unknown", "numa-hugepages"} <= findings(result)
+    assert all(WITH_KERNEL.address in finding["message"] for finding in result["findings"]
+               if finding["severity"] == "error")

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from fake_host import ADDRESSES, FakeHost
 from harness import ROOT, findings, invoke, profile, run, total, tshark, write_testbed
 from namespace import routed_port
 
@@ -31,7 +32,7 @@ def many_cpus(tmp_path_factory):
                     "-o", library, ROOT / "tests/many_cpus.c"], check=True)
     fixed = ["setarch", platform.machine(), "--addr-no-randomize"]
     is_allowed = subprocess.run([*fixed, "true"], capture_output=True).returncode == 0
-    return [*fixed * is_allowed, "env", f"LD_PRELOAD={library}", "TSAN_OPTIONS=exitcode=66"]
+    return [*fixed * is_allowed, "env", "TSAN_OPTIONS=exitcode=66", f"LD_PRELOAD={library}"]
 
 
 def result_without_races(status, output, errors):
@@ -122,6 +123,20 @@ def test_the_station_answers_a_router_that_keeps_asking(many_cpus, router):
     assert [lcore_counts(port) for port in result["ports"]] == [(2, 1), (0, 2)]
     assert total(result, "sent") == total(result, "received") == 1000
     assert router.rule_counts()[0] >= 3
+
+
+def test_nic_clocks_scheduled_pauses_and_counters_on_the_fake_mlx5(many_cpus):
+    host = FakeHost()
+    own = {key: value for key, value in host.environment.items() if os.environ.get(key) != value}
+    own["LD_PRELOAD"] += ":" + many_cpus[-1].removeprefix("LD_PRELOAD=")
+    testbed = write_testbed(*(f'device: "{address}", generators: 2, analyzers: 2, lcores: 0-15'
+                              for address in ADDRESSES))
+    flow = "qps: 32, message: 1024, rate: 10kpps, frames: 640"
+    path = profile(flow, f"from: b, to: a, {flow}", extra=PAUSES % "b", duration="3s")
+    result = run_sanitized([*many_cpus, *map("=".join, own.items())], path, "--testbed", testbed)
+    assert [(*lcore_counts(port), port["time_source"]) for port in result["ports"]] == [
+        (2, 2, "nic")] * 2
+    assert total(result, "sent") == total(result, "received") == 1280
 
 
 def test_generators_share_a_flow_s_qps_frames_and_rate():
