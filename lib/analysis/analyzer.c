@@ -195,14 +195,15 @@ static int64_t poll_analyzer(void *state, int64_t now_ns)
     struct analyzer *analyzer = state;
     struct port *port = analyzer->port;
     unsigned count = port->operations->receive(port, &analyzer->burst);
-    if (UNLIKELY(now_ns >= analyzer->clock_due_ns))
+    bool reads_clock = now_ns >= analyzer->clock_due_ns;
+    if (UNLIKELY(reads_clock))
         follow_clock(analyzer, now_ns);
     if (count > 0)
         note_time_error(analyzer, count);
     if (count < PORT_BURST_FRAMES)
         analyzer->emptied_ns = now_ns;
-    if (count == 0)
-        return TIME_NEVER;
+    if (count == 0) /* a reading takes time, so the lcore must not take this poll for idle */
+        return reads_clock ? now_ns : TIME_NEVER;
 
     int64_t received = 0;
     for (unsigned slot = 0; slot < count; slot++)
