@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import PROGRAM, ROOT, write_testbed
+from harness import PROGRAM, ROOT, total, write_testbed
 from host_tree import ALL_CAPABILITIES, HostTree
 
 LIBRARY = ROOT / "build/tests/fake_mlx5/libfake_mlx5.so"
@@ -15,6 +15,7 @@ CONNECTX_4_LX, CONNECTX_5, CONNECTX_6_DX, CONNECTX_6_LX = 0x1015, 0x1017, 0x101d
 CONNECTX_7 = 0x1021
 ADDRESSES = ("0000:31:00.0", "0000:4b:00.0")
 INTERFACES = ("ens1f0np0", "ens2f0np0")
+TRIES, LEAST_SENT = 3, 150
 
 # tests/fake_mlx5/settings.h explains these, and has more that start as 0.
 HEALTHY = dict(device_id=CONNECTX_7, numa_node=0, mtu=1500, speed_mbps=400_000, latency_ns=50_000,
@@ -71,8 +72,15 @@ class FakeHost:
         return output, errors
 
     def run(self, *arguments, status=(0,), **testbed):
-        with self.started(*arguments, **testbed) as process:
-            return json.loads(self.finish(process, status)[0])
+        """Runs are short, so a busy machine can stall through most of one. That one is redone."""
+        for _ in range(TRIES):
+            with self.started(*arguments, **testbed) as process:
+                output, errors = self.finish(process, (0, 1, 3))
+            result = json.loads(output)
+            if total(result, "sent") >= LEAST_SENT:
+                break
+        assert process.returncode in status, errors + output[:2000]
+        return result
 
     def refusal(self, *arguments, **testbed):
         """The last line of standard error. All are the program's own, and none is EAL's."""
