@@ -11,9 +11,10 @@ from harness import PROGRAM, ROOT, total, write_testbed
 from host_tree import ALL_CAPABILITIES, HostTree
 
 LIBRARY = ROOT / "build/tests/fake_mlx5/libfake_mlx5.so"
-CONNECTX_4_LX, CONNECTX_5, CONNECTX_6_DX, CONNECTX_6_LX = 0x1015, 0x1017, 0x101d, 0x101f
+CONNECTX_4_LX, CONNECTX_5, CONNECTX_6_DX = 0x1015, 0x1017, 0x101d
 CONNECTX_7 = 0x1021
 ADDRESSES = ("0000:31:00.0", "0000:4b:00.0")
+PACED = (f"{ADDRESSES[0]},tx_pp=500", ADDRESSES[1])
 INTERFACES = ("ens1f0np0", "ens2f0np0")
 TRIES, LEAST_SENT = 3, 150
 

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from fake_host import (ADDRESSES, CONNECTX_4_LX, CONNECTX_5, CONNECTX_6_DX, CONNECTX_6_LX,
-                       INTERFACES, FakeHost)
+from fake_host import (ADDRESSES, CONNECTX_4_LX, CONNECTX_5, CONNECTX_6_DX, INTERFACES, PACED,
+                       FakeHost)
 from harness import POLICY, check, findings, profile, total
 from host_tree import NO_CAPABILITIES
 
@@ -33,51 +33,62 @@ def test_ports_open_by_address_and_by_interface_and_share_the_work_among_queues(
     assert all(row["mtu"] > 4096 for row in host.events("running"))
     sender, receiver = host.events("stop", 0)[0], host.events("stop", 1)[0]
     assert (sender["busy_tx_queues"], sender["fast_free"]) == (3, 1)
-    assert (receiver["busy_rx_queues"], receiver["promiscuous"]) == (3, 1)
+    assert (receiver["busy_rx_queues"], receiver["promiscuous"]) == (3, 0)
+    assert len(host.events("promiscuous")) == 2
 
 
 @pytest.mark.parametrize("card, expected, schedules", [
     (dict(device_id=CONNECTX_4_LX), "txq_inline_min=58", False),
     (dict(device_id=CONNECTX_5), "txq_inline_mpw=128,txqs_min_inline=0", False),
-    (dict(device_id=CONNECTX_6_DX), "txq_inline_mpw=128,txqs_min_inline=0,tx_pp=500", True),
-    (dict(device_id=CONNECTX_6_LX), "txq_inline_mpw=128,txqs_min_inline=0", False),
-    (dict(device_id=CONNECTX_6_DX, packet_pacing=0), "txq_inline_mpw=128,txqs_min_inline=0", False),
+    (dict(device_id=CONNECTX_6_DX), "txq_inline_mpw=128,txqs_min_inline=0", False),
     ({}, "txq_inline_mpw=128,txqs_min_inline=0", True),
-], ids=["4-lx", "5", "6-dx", "6-lx", "6-dx-without-pacing", "7"])
+], ids=["4-lx", "5", "6-dx", "7"])
 def test_devargs_follow_the_generation(card, expected, schedules):
     result = FakeHost(**card).run(light(BURSTS))
     assert (devargs(result)[0], result["ports"][0]["scheduled_sending"]) == (expected, schedules)
     assert total(result, "received") == total(result, "sent") > 0
 
 
-def test_a_card_that_takes_tx_pp_and_then_cannot_pace_says_how_to_do_without():
-    message = FakeHost(device_id=CONNECTX_6_DX, fails_to_pace=1).refusal(light(BURSTS))
-    assert "end its `device` with `,tx_pp=`" in message
+@pytest.mark.parametrize("card, remedy", [
+    (dict(real_time=1, fails_to_pace=1), "take `tx_pp` out"),
+    (dict(real_time=0), "REAL_TIME_CLOCK_ENABLE=1"),
+], ids=["no-clock-queue", "free-running"])
+def test_a_card_that_takes_tx_pp_and_cannot_use_it_says_what_to_do(card, remedy):
+    assert remedy in FakeHost(device_id=CONNECTX_6_DX, **card).refusal(light(BURSTS), devices=PACED)
 
 
 def test_the_user_changes_adds_and_drops_devargs():
     host = FakeHost(device_id=CONNECTX_6_DX)
     result = host.run(light(BURSTS), devices=(
-        f"{ADDRESSES[0]},txq_inline_mpw=256,mprq_en=1,tx_pp=", ADDRESSES[1]))
-    assert devargs(result)[0] == "txq_inline_mpw=256,mprq_en=1,txqs_min_inline=0"
+        f"{ADDRESSES[0]},txq_inline_mpw=256,mprq_en=1,txqs_min_inline=", ADDRESSES[1]))
+    assert devargs(result)[0] == "txq_inline_mpw=256,mprq_en=1"
     assert host.events("stop", 0)[0]["fast_free"] == 0
 
 
-def test_a_refused_devarg_is_named_and_not_another_ports_trouble():
-    host = FakeHost(device_id=CONNECTX_6_DX, packet_pacing=0)
-    message = host.refusal(light(BURSTS), devices=(ADDRESSES[0], f"{ADDRESSES[1]},mprq=1"))
+def test_a_refused_devarg_is_named():
+    message = FakeHost().refusal(light(BURSTS), devices=(ADDRESSES[0], f"{ADDRESSES[1]},mprq=1"))
     assert 'unknown key "mprq"' in message
 
 
-def test_a_failure_to_start_is_not_blamed_on_the_pacing_that_was_given_up():
-    host = FakeHost(device_id=CONNECTX_6_DX, packet_pacing=0, fails_to_start=1)
-    assert "the firmware refused a queue" in host.refusal(light(BURSTS))
+def test_an_interface_that_was_down_is_put_down_again():
+    host = FakeHost()
+    host.tree.write(f"/sys/class/net/{INTERFACES[1]}", flags="0x1002")
+    host.run(light())
+    assert [event["port"] for event in host.events("set_down")] == [1]
+
+
+def test_a_roce_engine_that_waits_for_its_reload_is_still_on():
+    host = FakeHost()
+    (device,) = host.tree.path(f"/sys/bus/pci/devices/{ADDRESSES[0]}/infiniband").iterdir()
+    host.tree.write(f"/sys/class/infiniband/{device.name}/ports/1/gids", **{"0": "fe80::"})
+    assert "devlink dev reload" in host.refusal(light())
 
 
 @pytest.mark.parametrize("settings, testbed, remedy", [
     (dict(b=dict(roce_engine=1)), {},
      f"devlink dev param set pci/{ADDRESSES[1]} name enable_roce value false cmode driverinit"),
     (dict(link_layer="InfiniBand"), {}, f"mlxconfig -d {ADDRESSES[0]} set LINK_TYPE_P1=2"),
+    (dict(device_id=0x1023), {}, "DPDK 25.03"),
     (dict(driver="vfio-pci"), {}, f"dpdk-devbind.py --bind=mlx5_core {ADDRESSES[0]}"),
     (dict(peer=-1), {}, "Check the cable"),
     (dict(speed_mbps=100_000), dict(keys=("speed: 400G", "")),
@@ -87,8 +98,8 @@ def test_a_failure_to_start_is_not_blamed_on_the_pacing_that_was_given_up():
     ({}, dict(devices=(ADDRESSES[0], "0000:99:00.0")), "lspci -D"),
     ({}, dict(devices=(ADDRESSES[0], "ens9")), "ip link"),
     ({}, dict(devices=(ADDRESSES[0], INTERFACES[0])), "same device as the port a"),
-], ids=["roce-engine", "infiniband", "vfio", "no-link", "speed", "hugepages", "permission",
-        "unknown-address", "unknown-interface", "twice"])
+], ids=["roce-engine", "infiniband", "connectx-8", "vfio", "no-link", "speed", "hugepages",
+        "permission", "unknown-address", "unknown-interface", "twice"])
 def test_a_port_that_cannot_be_used_is_refused_with_the_remedy(settings, testbed, remedy):
     message = FakeHost(**settings).refusal(light(), **testbed)
     assert remedy in message and "DPDK says" not in message

@@ -28,8 +28,7 @@ def test_loss_that_no_counter_explains_fails_the_switch():
     ("rx_prio%u_buf_discard", "tester-drops"),
     ("outbound_pci_buffer_overflow", "tester-drops"),
     ("rx_crc_errors_phy", "cable-errors"),
-    pytest.param("rx_pcs_symbol_err_phy", "cable-errors", marks=pytest.mark.xfail(
-        strict=True, reason="only CRC errors excuse loss at a receiver")),
+    ("rx_pcs_symbol_err_phy", "cable-errors"),
 ], ids=["ring", "port-buffer", "host-buffer", "pcie", "crc", "fec"])
 def test_loss_in_the_tester_or_on_its_cable_is_inconclusive(counter, finding):
     result = judged((3,), b=dict(drop_every=EVERY, drop_counter=counter))
@@ -38,7 +37,6 @@ def test_loss_in_the_tester_or_on_its_cable_is_inconclusive(counter, finding):
     assert finding in findings(result)
 
 
-@pytest.mark.xfail(strict=True, reason="a missing rx_discards_phy is taken for no drops")
 def test_a_port_without_its_buffers_drop_counter_cannot_fail_the_switch():
     result = judged((3,), b=dict(drop_every=EVERY, drop_counter="rx_discards_phy",
                                  unlisted=",rx_discards_phy,"))
@@ -66,3 +64,9 @@ def test_a_link_that_drops_is_reported_with_its_time(up_at_ns):
     assert result["ports"][1]["link_down_ns"] >= 30_000_000
     assert "link-down" in findings(result)
     assert check(result, "lossless")["verdict"] == "inconclusive"
+
+
+def test_frames_that_a_nic_never_sent_are_not_the_switchs_loss():
+    result = judged((3,), a=dict(stops_sending_at_ns=20_000_000))
+    assert total(result, "lost") > 0
+    assert "still held frames" in check(result, "lossless")["reason"]

@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from fake_host import CONNECTX_5, CONNECTX_6_DX, HEALTHY, FakeHost
+from fake_host import ADDRESSES, CONNECTX_5, CONNECTX_6_DX, HEALTHY, PACED, FakeHost
 from harness import profile, total
 
 WIRE_NS = HEALTHY["latency_ns"]
@@ -20,9 +20,9 @@ ONE_LCORE = ("--lcores", max(os.sched_getaffinity(0)))
 SLOW_READING = dict(clock_read_ns=20_000)
 
 
-def run_logged(flow, b=(), **settings):
+def run_logged(flow, b=(), devices=ADDRESSES, **settings):
     host = FakeHost(b={"logs_frames": 1, **dict(b)}, **settings)
-    result = host.run(profile(flow, duration="200ms"), *ONE_LCORE)
+    result = host.run(profile(flow, duration="200ms"), *ONE_LCORE, devices=devices)
     frames, records = host.events("frame"), result["flows"][0]["records"]
     assert len(frames) == len(records) > 20
     return result, [(record["latency_ns"], frame) for record, frame in zip(records, frames)]
@@ -83,10 +83,8 @@ def test_a_port_that_hears_nothing_before_the_load_does_not_trust_its_clock():
     assert total(result, "received") == total(result, "sent") > 0
 
 
-@pytest.mark.parametrize("card", [dict(device_id=CONNECTX_6_DX), dict(real_time=1)],
-                         ids=["tx_pp", "real-time"])
-def test_a_clock_that_must_be_on_the_stamps_scale_needs_no_frame_to_prove_it(card):
-    result = FakeHost(a=dict(card, hears_nothing=1)).run(profile(SINGLES, duration="100ms"))
+def test_a_real_time_clock_needs_no_frame_to_prove_it():
+    result = FakeHost(a=dict(real_time=1, hears_nothing=1)).run(profile(SINGLES, duration="100ms"))
     assert result["ports"][0]["scheduled_sending"]
 
 
@@ -98,8 +96,8 @@ def scheduled(pairs):
     return kept
 
 
-@pytest.mark.parametrize("card", [dict(device_id=CONNECTX_6_DX), dict(real_time=1)],
-                         ids=["tx_pp", "wait-on-time"])
+@pytest.mark.parametrize("card", [dict(device_id=CONNECTX_6_DX, real_time=1, devices=PACED),
+                                  dict(real_time=1)], ids=["tx_pp", "wait-on-time"])
 def test_bursts_leave_at_their_time_on_the_cards_clock(card):
     """The tag holds the planned time, so the latency is the wire's if the frame left then."""
     result, pairs = run_logged(SINGLES, **card)
@@ -108,7 +106,6 @@ def test_bursts_leave_at_their_time_on_the_cards_clock(card):
     assert abs(statistics.median(scheduled(pairs)) - WIRE_NS) <= error_ns
 
 
-@pytest.mark.xfail(strict=True, reason="latency_error_ns leaves out the sender's clock error")
 def test_the_stated_error_of_a_scheduled_flow_covers_the_senders_clock_too():
     result, pairs = run_logged(SINGLES, a={**SLOW_READING, "clock_latch_percent": 100})
     error_ns = result["flows"][0]["latency_error_ns"]

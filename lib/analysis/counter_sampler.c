@@ -19,14 +19,13 @@ bool counter_sampler_init(struct counter_sampler *sampler, const struct trial *t
     return true;
 }
 
-static void take_samples(struct counter_sampler *sampler, int64_t now_ns)
+static void take_sample(struct counter_sampler *sampler, size_t index, int64_t now_ns)
 {
-    for (size_t i = 0; i < sampler->trial->ports.count; i++) {
-        struct port_result *port = &sampler->result->ports.items[i];
-        struct nic_counters now = sampler->ports[i]->operations->read_counters(sampler->ports[i]);
-        port->samples.items[port->samples.count++] =
-            (struct counter_sample){now_ns, nic_counters_since(&sampler->before[i], &now)};
-    }
+    struct port_result *port = &sampler->result->ports.items[index];
+    struct nic_counters now =
+        sampler->ports[index]->operations->read_counters(sampler->ports[index]);
+    port->samples.items[port->samples.count++] =
+        (struct counter_sample){now_ns, nic_counters_since(&sampler->before[index], &now)};
 }
 
 static int64_t next_time_ns(const struct counter_sampler *sampler)
@@ -51,14 +50,18 @@ static void watch_links(struct counter_sampler *sampler, int64_t now_ns)
     }
 }
 
-/* Readings that it is too late for are left out. */
+/* One port in each poll, so that each slow reading has its own time. Late ones are left out. */
 static int64_t poll_sampler(void *state, int64_t now_ns)
 {
     struct counter_sampler *sampler = state;
     if (now_ns >= sampler->link_check_ns)
         watch_links(sampler, now_ns);
-    if (now_ns >= next_time_ns(sampler))
-        take_samples(sampler, now_ns);
+    if (now_ns >= next_time_ns(sampler)) {
+        take_sample(sampler, sampler->next_port++, now_ns);
+        if (sampler->next_port < sampler->trial->ports.count)
+            return now_ns;
+        sampler->next_port = 0;
+    }
     while (now_ns >= next_time_ns(sampler))
         sampler->next_time++;
     return min_i64(next_time_ns(sampler), sampler->link_check_ns);
@@ -98,7 +101,8 @@ static bool derive_pauses(const struct trial *trial, struct port_result *port, u
 
 bool counter_sampler_finish(struct counter_sampler *sampler, int64_t now_ns)
 {
-    take_samples(sampler, now_ns);
+    for (size_t i = 0; i < sampler->trial->ports.count; i++)
+        take_sample(sampler, i, now_ns);
     FOR_EACH(port, sampler->result->ports) {
         FOR_EACH(sample, port->samples) /* a link can come back between two looks at it */
             if (port->link_down_ns == UNMEASURED && sample->change.value[NIC_LINK_DOWN_EVENTS] > 0)

@@ -13,7 +13,7 @@ struct counter_sampler {
     const struct trial *trial;
     struct port **ports;
     struct result *result;
-    size_t next_time;
+    size_t next_time, next_port;
     int64_t link_check_ns;
     struct nic_counters before[MOST_PORTS];
 };

@@ -138,7 +138,7 @@ static int64_t own_drops(const struct loss *loss, const struct run_evidence *run
         drops += max_i64(0, port_counter(&run->result->ports.items[port], NIC_TX_DISCARDS));
     FOR_EACH_BIT(port, loss->receivers)
         drops += max_i64(0, port_receive_drops(&run->result->ports.items[port])) +
-                 max_i64(0, port_counter(&run->result->ports.items[port], NIC_RX_CRC_ERRORS));
+                 port_cable_errors(&run->result->ports.items[port]);
     return drops;
 }
 
@@ -155,6 +155,9 @@ const char *loss_doubt(const struct loss *loss, const struct run_evidence *run)
     FOR_EACH_BIT(port, loss->senders & ~loss->receivers)
         if (port_cable_errors(&run->result->ports.items[port]) > 0)
             return "a sender's cable has errors";
+    FOR_EACH_BIT(port, loss->senders)
+        if (result_unsent(run->result, port) > 0)
+            return "a sender's NIC still held frames at the end";
     if (loss->is_path_unproved)
         return "nothing at all crossed the path, so it may be dead";
     if (loss->ignored_pause)

@@ -172,7 +172,7 @@ static void judge_latency(const struct run_evidence *run, const struct flow_resu
     double value = latency_of(flow, figure);
     bool has_rushed = frames_rushed_towards(run, flow->to) > 0;
     bool has_queued = flow_waited_for_own_port(run, flow);
-    double stall_ns = (double)port_latency_error_ns(receiver_of(run, flow));
+    double stall_ns = (double)flow_latency_error_ns(run->result, flow);
     struct expected expected = {
         .group = "latency_ns.",
         .key = latency_figure_key(figure),

@@ -1,6 +1,7 @@
 #include "dataplane/eal.h"
 
 #include "base/text.h"
+#include "host/preflight.h"
 
 #include <rte_eal.h>
 #include <rte_errno.h>
@@ -9,6 +10,7 @@
 #include <string.h>
 
 #define OWN_MEMORY_BYTES (64 * MIB)
+#define MAIN_NODE_BYTES (8 * MIB)
 #define MOST_OWN_ARGUMENTS (16 + 2 * MOST_PORTS)
 
 struct command_line {
@@ -63,6 +65,25 @@ static void add_devices(struct command_line *line, const struct eal_needs *needs
     add(line, line->megabytes);
 }
 
+/* DPDK takes its table of ports from the main thread's node, and aborts if that has no pages. */
+static bool check_main_node(const struct dataplane_settings *settings,
+                            const struct eal_needs *needs, struct error *error)
+{
+    const struct placement *placement = needs->placement;
+    uint64_t nodes = 0;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &placement->control_cpus))
+            nodes |= UINT64_C(1) << (placement->node_of_cpu[cpu] & 63);
+    bool has_node = false;
+    for (size_t i = 0; i < needs->device_count; i++)
+        has_node |= needs->devices[i].kind == DEVICE_PCI &&
+                    needs->devices[i].card.numa_node != NO_NUMA_NODE;
+    struct error cause;
+    return !has_node || __builtin_popcountll(nodes) != 1 ||
+           preflight_hugepages(&settings->host, __builtin_ctzll(nodes), MAIN_NODE_BYTES, &cause) ||
+           error_set(error, "the main thread %s", cause.message);
+}
+
 static void divert_log(struct eal *eal, const struct dataplane_settings *settings)
 {
     if (!settings->log)
@@ -73,6 +94,8 @@ static void divert_log(struct eal *eal, const struct dataplane_settings *setting
 bool eal_start(struct eal *eal, const struct dataplane_settings *settings,
                const struct eal_needs *needs, struct error *error)
 {
+    if (!check_main_node(settings, needs, error))
+        return false;
     struct command_line line = {
         .words = calloc(MOST_OWN_ARGUMENTS + settings->eal_arguments.count, sizeof(char *))};
     if (!line.words)

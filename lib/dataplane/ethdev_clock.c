@@ -37,6 +37,20 @@ struct clock_reading ethdev_read_clock(struct port *port)
     return (struct clock_reading){now_ns, (uint64_t)now_ns, 0};
 }
 
+/* Under tx_pp the driver takes every reading for real time, and so garbles a free-running one. */
+bool ethdev_test_clock(struct ethdev *device, struct error *error)
+{
+    struct clock_reading now = ethdev_read_clock(&device->control.port);
+    if (now.error_ns == UNMEASURED)
+        device->receive_stamp = device->send_stamp = (struct stamp_field){0};
+    device->doubts_stamps &= device->receive_stamp.flag != 0;
+    return !device->clock_step_ns || !device->send_stamp.flag ||
+           now.ticks >= LEAST_REAL_TIME_TICKS ||
+           error_set(error,
+                     "has `tx_pp`, which needs the card's clock in real-time mode: set "
+                     "REAL_TIME_CLOCK_ENABLE=1 with mlxconfig and reboot, or take `tx_pp` out");
+}
+
 /* An mlx5 in real-time mode may stamp in nanoseconds since 1970, and yet be read in raw ticks. */
 void ethdev_check_stamp(struct ethdev *device, uint64_t ticks)
 {
@@ -49,14 +63,13 @@ void ethdev_check_stamp(struct ethdev *device, uint64_t ticks)
         device->receive_stamp = device->send_stamp = (struct stamp_field){0};
 }
 
-/* With no frame to go by, only a real-time reading or tx_pp's is sure to be on the stamps' scale.
+/* With no frame to go by, only a real-time reading is sure to be on the stamps' scale.
  */
 void ethdev_drop_unproved_stamps(struct ethdev *device)
 {
     if (!device->receive_stamp.flag || device->doubts_stamps || device->has_proved_stamps)
         return;
-    bool is_pacing = device->send_stamp.flag && device->clock_step_ns;
-    if (!is_pacing && read_card(device).ticks < LEAST_REAL_TIME_TICKS)
+    if (read_card(device).ticks < LEAST_REAL_TIME_TICKS)
         device->receive_stamp = device->send_stamp = (struct stamp_field){0};
 }
 

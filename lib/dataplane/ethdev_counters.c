@@ -1,6 +1,8 @@
 /* A device's counters and link. These make system calls, so no lcore runs them. */
 #include "dataplane/ethdev_port.h"
 
+#include "host/interface.h"
+
 #include <rte_ethdev.h>
 
 /* DPDK has no pause counters, so an mlx5's come from its kernel interface. */
@@ -44,5 +46,7 @@ bool ethdev_has_link(struct port *port)
     struct rte_eth_link link;
     if (device->sockets.count)
         return packet_sockets_have_link(&device->sockets);
+    if (device->ethtool.interface[0])
+        return interface_has_flags(device->ethtool.interface, IFF_UP | IFF_RUNNING);
     return rte_eth_link_get_nowait(device->id, &link) == 0 && link.link_status == RTE_ETH_LINK_UP;
 }

@@ -19,7 +19,7 @@ struct ethdev_view {
 
 struct ethdev {
     uint16_t id;
-    bool is_found, is_started;
+    bool is_found, is_started, was_down;
     const struct host_clock *clock;
     struct pool transmit_pool, control_pool, receive_pool;
     uint16_t transmit_queue_count, receive_queue_count, mtu_to_restore;
@@ -42,6 +42,7 @@ extern const struct port_operations ETHDEV_PORT_OPERATIONS;
 
 /* ethdev_clock.c and ethdev_counters.c */
 struct clock_reading ethdev_read_clock(struct port *port);
+bool ethdev_test_clock(struct ethdev *device, struct error *error);
 void ethdev_check_stamp(struct ethdev *device, uint64_t ticks);
 void ethdev_drop_unproved_stamps(struct ethdev *device);
 void ethdev_schedule(struct ethdev_view *view, struct rte_mbuf *mbuf, int64_t host_ns);

@@ -33,20 +33,16 @@ static bool look_up(struct ethdev *device, const struct device *described,
     return false;
 }
 
-static bool find(struct ethdev *device, struct device *described, struct rte_eth_dev_info *info,
-                 struct error *error)
+static bool find(struct ethdev *device, const struct device *described,
+                 struct rte_eth_dev_info *info, struct error *error)
 {
     if (described->kind == DEVICE_VIRTUAL && rte_dev_probe(described->devargs) != 0)
         return error_set(error, "could not be created");
-    if (look_up(device, described, info))
-        return true;
-
-    /* The firmware may lack what we asked for on our own account. If not, DPDK logs why again. */
-    described->devargs[described->sure_bytes] = '\0';
-    if (described->kind == DEVICE_PCI && rte_dev_probe(described->devargs) == 0 &&
-        look_up(device, described, info))
-        return true;
-    return error_set(error,
+    /* The log of the first probe is about all ports, so a second gives this one's reason. */
+    return look_up(device, described, info) ||
+           (described->kind == DEVICE_PCI && rte_dev_probe(described->devargs) == 0 &&
+            look_up(device, described, info)) ||
+           error_set(error,
                      "was not taken by any of DPDK's drivers; `rocebench doctor` may say why");
 }
 
@@ -124,20 +120,17 @@ static bool start(struct ethdev *device, struct error *error)
 
     /* The driver takes tx_pp when it probes, but makes the queues for it only now. */
     if (!device->is_started && device->clock_step_ns)
-        error_append(error, "; to do without scheduled sending, end its `device` with `,tx_pp=`");
+        error_append(error, "; to do without scheduled sending, take `tx_pp` out of its `device`");
     if (!device->is_started ||
         !ethdev_succeeded(rte_eth_macaddr_get(device->id, &mac), "tell its MAC address", error))
         return false;
     memcpy(device->control.port.mac.bytes, mac.addr_bytes, sizeof(mac.addr_bytes));
-    if (ethdev_read_clock(&device->control.port).error_ns == UNMEASURED)
-        device->receive_stamp = device->send_stamp = (struct stamp_field){0};
-    device->doubts_stamps &= device->receive_stamp.flag != 0;
     int status = device->sockets.count ? 0 : rte_eth_promiscuous_enable(device->id);
     return status == -ENOTSUP || ethdev_succeeded(status, "enter promiscuous mode", error);
 }
 
-bool ethdev_open(struct ethdev *device, struct device *described, const struct trial_needs *needs,
-                 size_t index, struct error *error)
+bool ethdev_open(struct ethdev *device, const struct device *described,
+                 const struct trial_needs *needs, size_t index, struct error *error)
 {
     struct rte_eth_dev_info info = {.driver_name = ""};
     device->control.device = device;
@@ -149,6 +142,7 @@ bool ethdev_open(struct ethdev *device, struct device *described, const struct t
         text_copy(device->ethtool.interface, sizeof(device->ethtool.interface),
                   described->interface);
     device->first_out_of_buffer = UNMEASURED;
+    device->was_down = described->was_down;
     device->clock_step_ns = labs(device_argument(described, "tx_pp"));
     device->control.port.shows_pause_frames =
         described->kind == DEVICE_VIRTUAL; /* a MAC keeps them */
@@ -194,8 +188,13 @@ void ethdev_describe_views(struct ethdev *device, int64_t speed_bps, bool obeys_
 
 void ethdev_close(struct ethdev *device)
 {
+    /* A virtual function's promiscuous mode is its kernel interface's, and would outlast us. */
+    if (device->is_started && device->ethtool.interface[0])
+        (void)!rte_eth_promiscuous_disable(device->id);
     if (device->is_started)
         (void)!rte_eth_dev_stop(device->id);
+    if (device->is_found && device->was_down)
+        (void)!rte_eth_dev_set_link_down(device->id);
     if (device->mtu_to_restore)
         (void)!rte_eth_dev_set_mtu(device->id, device->mtu_to_restore);
     if (device->is_found)

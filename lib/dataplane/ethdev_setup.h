@@ -10,8 +10,8 @@ int64_t ethdev_memory_bytes(const struct trial_needs *needs, size_t index,
                             const struct device *described);
 
 /* Its clock is set already. Close it even on failure. */
-bool ethdev_open(struct ethdev *device, struct device *described, const struct trial_needs *needs,
-                 size_t index, struct error *error);
+bool ethdev_open(struct ethdev *device, const struct device *described,
+                 const struct trial_needs *needs, size_t index, struct error *error);
 
 /* 0 if the driver does not know. */
 int64_t ethdev_speed_bps(const struct ethdev *device);

@@ -96,7 +96,9 @@ static bool open_ports(struct dataplane *dataplane, const struct trial *trial, s
     /* Only now, since the ports may be each other's link partners. */
     eal_forget_log(&dataplane->eal);
     for (size_t i = 0; i < trial->ports.count; i++)
-        if (!wait_for_link(dataplane, i, &cause) || !publish(dataplane, i, &cause))
+        if (!wait_for_link(dataplane, i, &cause) ||
+            !ethdev_test_clock(&wiring->devices[i], &cause) ||
+            !nic_qos_confirm(&wiring->qos[i], &cause) || !publish(dataplane, i, &cause))
             return fail_port(dataplane, i, &cause, error);
     return true;
 }

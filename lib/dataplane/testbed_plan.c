@@ -2,6 +2,7 @@
 
 #include "host/preflight.h"
 
+#include <rte_version.h>
 #include <stdlib.h>
 
 /* What one lcore is trusted with on a real NIC: well below what it does on a null port. */
@@ -113,13 +114,18 @@ static bool check_device(const struct dataplane *dataplane, const struct trial *
     struct preflight preflight = {&dataplane->settings.host,
                                   dataplane->settings.allows_default_route, false};
     FOR_EACH(stream, trial->streams)
-        preflight.sends_to_roce_port |=
-            stream->to == index && stream->op != OP_UDP && trial->roce_port == UDP_PORT_ROCE;
+        preflight.uses_roce_port |= (stream->to == index || stream->from == index) &&
+                                    stream->op != OP_UDP && trial->roce_port == UDP_PORT_ROCE;
     for (size_t earlier = 0; earlier < index; earlier++)
         if (described->interface[0] &&
             strcmp(wiring->described[earlier].interface, described->interface) == 0)
             return error_set(error, "is the same device as the port %s",
                              wiring->wired[earlier]->name);
+    if (described->card.generation == CARD_CONNECTX_8 && RTE_VERSION < RTE_VERSION_NUM(25, 3, 0, 0))
+        return error_set(error,
+                         "is a ConnectX-8, which needs DPDK 25.03 or later, and this is %s: build "
+                         "rocebench against a newer one",
+                         rte_version());
     return preflight_device(&preflight, described, error) &&
            check_hugepages(dataplane, index, error);
 }
@@ -144,7 +150,7 @@ static void set_arguments(struct dataplane *dataplane, size_t index)
     struct device_wishes wishes = {
         .longest_frame_bytes = dataplane->needs.longest_bytes,
         .lcores_each_way = (size_t)max_i64((int64_t)port->generators, (int64_t)port->analyzers),
-        .schedules_frames = port->schedules_frames,
+
     };
     device_set_arguments(&wiring->described[index], wiring->wired[index], &wishes);
 }

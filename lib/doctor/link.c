@@ -1,15 +1,12 @@
 #include "doctor/link.h"
 
 #include "base/text.h"
-
-#include <net/if.h>
+#include "host/interface.h"
 
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #define INTERFACE "/sys/class/net/%s"
 
@@ -19,14 +16,7 @@
 
 static bool ask_ethtool(const char *interface, void *command)
 {
-    struct ifreq request = {.ifr_data = command};
-    text_copy(request.ifr_name, sizeof(request.ifr_name), interface);
-    int descriptor = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (descriptor < 0)
-        return false;
-    bool is_answered = ioctl(descriptor, SIOCETHTOOL, &request) == 0;
-    close(descriptor);
-    return is_answered;
+    return interface_ask(interface, SIOCETHTOOL, &(struct ifreq){.ifr_data = command});
 }
 
 static enum answer read_global_pause(const char *interface)

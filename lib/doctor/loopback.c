@@ -170,7 +170,7 @@ static bool measure_latency(const struct session *session, bool *has_arrivals)
         loopback->least_latency_ns = latency && latency->count ? latency->min : UNMEASURED;
         loopback->median_latency_ns = flow_latency_ns(flow, 500);
         loopback->p99_latency_ns = flow_latency_ns(flow, 990);
-        loopback->latency_error_ns = port_latency_error_ns(&result.ports.items[flow->to]);
+        loopback->latency_error_ns = flow_latency_error_ns(&result, flow);
         loopback->time_source = result.ports.items[flow->to].time_source;
     }
     result_free(&result);

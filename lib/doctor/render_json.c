@@ -4,13 +4,6 @@
 
 #define FORMAT_VERSION 1
 
-/* Null for no text, and for a name that is not UTF-8. */
-static json_t *of_text(const char *text)
-{
-    json_t *string = text && text[0] ? json_string(text) : NULL;
-    return string ? string : json_null();
-}
-
 static json_t *of_answer(enum answer answer)
 {
     return answer == ANSWER_UNKNOWN ? json_null() : json_boolean(answer == ANSWER_YES);
@@ -39,7 +32,7 @@ static json_t *with_mlx5_settings(json_t *row, const struct surveyed_port *port)
                     port->roce_engine == ROCE_ENGINE_UNKNOWN
                         ? json_null()
                         : json_boolean(port->roce_engine == ROCE_ENGINE_ON));
-    row = json_with(row, "trust", of_text(port->has_qos ? trust : NULL));
+    row = json_with(row, "trust", json_of_text(port->has_qos ? trust : NULL));
     row = json_with(row, "pfc", priorities);
     return json_with(row, "global_pause", of_answer(port->link.has_global_pause));
 }
@@ -49,16 +42,16 @@ static json_t *of_card(const struct surveyed_port *port)
     const struct card *card = &port->card;
     json_t *row = json_object();
     if (port->wired)
-        row = json_with(row, "port", of_text(port->wired->name));
-    row = json_with(row, "address", of_text(card->address));
-    row = json_with(row, "interface", of_text(card->interface));
-    row = json_with(row, "rdma_device", of_text(card->rdma_device));
-    row = json_with(row, "model", of_text(card->model));
-    row = json_with(row, "driver", of_text(card->driver));
+        row = json_with(row, "port", json_of_text(port->wired->name));
+    row = json_with(row, "address", json_of_text(card->address));
+    row = json_with(row, "interface", json_of_text(card->interface));
+    row = json_with(row, "rdma_device", json_of_text(card->rdma_device));
+    row = json_with(row, "model", json_of_text(card->model));
+    row = json_with(row, "driver", json_of_text(card->driver));
     row = json_with(row, "numa_node", json_of_count(card->numa_node));
     row = json_with(row, "pcie", of_pcie_link(port->slot.slowest));
     row = json_with(row, "pcie_capable", of_pcie_link(port->slot.capable));
-    row = json_with(row, "link", of_text(link_state_name(port->link.state)));
+    row = json_with(row, "link", json_of_text(link_state_name(port->link.state)));
     row = json_with(row, "speed_gbps", of_gbps(port->link.speed_bps));
     row = json_with(row, "mtu", json_of_count(port->link.mtu_bytes));
     row = json_with(row, "default_route", json_boolean(port->has_default_route));
@@ -67,7 +60,8 @@ static json_t *of_card(const struct surveyed_port *port)
 
 static json_t *of_host(const struct survey *survey)
 {
-    return json_pack("{so so so}", "cpus", of_text(format_cpus(&survey->cpus).text), "numa_nodes",
+    return json_pack("{so so so}", "cpus", json_of_text(format_cpus(&survey->cpus).text),
+                     "numa_nodes",
                      json_of_count(survey->node_count ? (int64_t)survey->node_count : UNMEASURED),
                      "free_hugepage_bytes", json_of_count(survey->free_hugepage_bytes));
 }
@@ -89,17 +83,18 @@ static json_t *of_loopback(const struct loopback *loopback)
                               json_of_count(loopback->pauses_seen), "leaves_port",
                               of_answer(loopback_sends_pause(loopback)));
     latency = json_with(latency, "error", json_of_count(loopback->latency_error_ns));
-    return json_pack("{so so so so so so so so}", "from", of_text(loopback->from->name), "to",
-                     of_text(loopback->to->name), "speed_gbps", of_gbps(loopback->speed_bps),
+    return json_pack("{so so so so so so so so}", "from", json_of_text(loopback->from->name), "to",
+                     json_of_text(loopback->to->name), "speed_gbps", of_gbps(loopback->speed_bps),
                      "lcores", json_of_count(loopback->lcores), "rates", rates, "latency_ns",
-                     latency, "time_source", of_text(loopback->time_source), "pause", pause);
+                     latency, "time_source", json_of_text(loopback->time_source), "pause", pause);
 }
 
 static json_t *of_finding(const struct finding *finding)
 {
-    json_t *row = json_pack("{ss ss so}", "id", finding->id, "severity",
-                            severity_name(finding->severity), "message", of_text(finding->message));
-    return finding->fix[0] ? json_with(row, "fix", of_text(finding->fix)) : row;
+    json_t *row =
+        json_pack("{ss ss so}", "id", finding->id, "severity", severity_name(finding->severity),
+                  "message", json_of_text(finding->message));
+    return finding->fix[0] ? json_with(row, "fix", json_of_text(finding->fix)) : row;
 }
 
 bool doctor_render_json(const struct doctor_result *result, FILE *out)
@@ -114,15 +109,10 @@ bool doctor_render_json(const struct doctor_result *result, FILE *out)
                                  "fabric", "real", "verdict", verdict_name(result->verdict), "host",
                                  of_host(result->survey), "cards", cards, "findings", findings);
     if (result->policy_name)
-        document = json_with(document, "policy_name", of_text(result->policy_name));
+        document = json_with(document, "policy_name", json_of_text(result->policy_name));
     if (result->written_testbed)
-        document = json_with(document, "written_testbed", of_text(result->written_testbed));
+        document = json_with(document, "written_testbed", json_of_text(result->written_testbed));
     if (result->loopback)
         document = json_with(document, "loopback", of_loopback(result->loopback));
-    if (!document)
-        return false;
-    json_dumpf(document, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    fputc('\n', out);
-    json_decref(document);
-    return true;
+    return json_print(document, out);
 }

@@ -84,9 +84,12 @@ bool device_identify(struct device *device, const struct host *host,
                            "is not known; allowed: a PCI address, an interface that `ip link` "
                            "lists, or a DPDK virtual device such as net_null0");
     }
-    if (card_is_mlx5(&device->card))
+    if (card_is_mlx5(&device->card)) {
         device->kernel_mtu =
             (uint16_t)max_i64(0, sysfs_number(host, "/sys/class/net/%s/mtu", device->interface));
+        device->was_down =
+            !(sysfs_number(host, "/sys/class/net/%s/flags", device->interface) & IFF_UP);
+    }
     return true;
 }
 
@@ -157,9 +160,4 @@ void device_set_arguments(struct device *device, const struct testbed_port *port
         add_packet_defaults(device, typed, wishes);
     else if (starts_with(device->name, "net_memif"))
         add_default(device, typed, "bsize", 16384); /* it corrupts what follows a larger frame */
-
-    /* Later cards can wait for a time without being asked. */
-    device->sure_bytes = strlen(device->devargs);
-    if (device->card.generation == CARD_CONNECTX_6_DX && wishes->schedules_frames)
-        add_default(device, typed, "tx_pp", 500);
 }

@@ -11,10 +11,11 @@ struct device {
     enum device_kind kind;
     char name[NAME_BYTES]; /* DPDK's name for its port */
     char devargs[4608];    /* the name again, and then its arguments */
-    size_t sure_bytes;     /* of the devargs; the rest asks for what not every firmware has */
+
     char interface[SYSFS_NAME_BYTES]; /* the kernel's, or empty */
     struct card card;                 /* for a PCI device; otherwise only its NUMA node is set */
     uint16_t kernel_mtu;              /* of an mlx5's interface before DPDK changes it, or 0 */
+    bool was_down;                    /* an mlx5's interface, which DPDK brings up */
     bool has_far_end;                 /* unlike a device that discards frames or files them */
 };
 
@@ -22,7 +23,6 @@ struct device {
 struct device_wishes {
     uint32_t longest_frame_bytes;
     size_t lcores_each_way;
-    bool schedules_frames;
 };
 
 /* Finds the name and the card. `index` makes the name of an af_packet device. */

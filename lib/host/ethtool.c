@@ -1,6 +1,6 @@
 #include "host/ethtool.h"
 
-#include "base/text.h"
+#include "host/interface.h"
 
 #include <errno.h>
 #include <linux/ethtool.h>
@@ -8,23 +8,13 @@
 #include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 /* The kernel writes as many as it has by then, whatever room we say there is. */
 #define SPARE_COUNTERS 4096
 
 static bool ask(const char *interface, void *command)
 {
-    struct ifreq request = {.ifr_data = command};
-    text_copy(request.ifr_name, sizeof(request.ifr_name), interface);
-    int descriptor = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (descriptor < 0)
-        return false;
-    int failure = ioctl(descriptor, SIOCETHTOOL, &request) == 0 ? 0 : errno;
-    close(descriptor);
-    errno = failure;
-    return !failure;
+    return interface_ask(interface, SIOCETHTOOL, &(struct ifreq){.ifr_data = command});
 }
 
 static uint32_t count_listed(const struct ethtool_reader *reader)

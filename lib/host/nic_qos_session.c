@@ -6,31 +6,38 @@
 #include <errno.h>
 #include <string.h>
 
-/* Firmware that follows the switch's DCBX may accept a change and not make it. */
-static bool change(struct nic_qos_session *session, const struct nic_qos *wanted,
-                   uint64_t sent_dscps, struct error *error)
+bool nic_qos_confirm(const struct nic_qos_session *session, struct error *error)
 {
-    struct dcb_state state = dcb_state_of(wanted, session->before.cable_delay);
+    struct dcb_state state;
     struct qos_mismatch mismatch;
+    if (!session->obeys_pause)
+        return true;
+    if (!dcb_read(session->interface, &state, error))
+        return false;
+    return !qos_contradicts(&state.qos, &session->wanted, session->sent_dscps, session->interface,
+                            &mismatch) ||
+           error_set(error,
+                     "did not keep its QoS: %s. Its firmware may follow the switch's DCBX: run "
+                     "`mlnx_qos -i %s --dcbx os`",
+                     mismatch.problem, session->interface);
+}
+
+static bool change(struct nic_qos_session *session, struct error *error)
+{
+    struct dcb_state state = dcb_state_of(&session->wanted, session->before.cable_delay);
     struct error cause;
     session->was_changed = true;
     ethtool_read_pause(session->interface, &session->pause_before);
-    if (!dcb_write(session->interface, &state, &cause) ||
-        !dcb_read(session->interface, &state, &cause))
-        return error_set(error, "could not be configured: %s", cause.message);
-    if (qos_contradicts(&state.qos, wanted, sent_dscps, session->interface, &mismatch))
-        return error_set(error,
-                         "did not keep its new QoS: %s. Its firmware may follow the switch's "
-                         "DCBX: run `mlnx_qos -i %s --dcbx os`",
-                         mismatch.problem, session->interface);
-    return session->obeys_pause = true;
+    session->obeys_pause = dcb_write(session->interface, &state, &cause);
+    return session->obeys_pause ? nic_qos_confirm(session, error)
+                                : error_set(error, "could not be configured: %s", cause.message);
 }
 
 bool nic_qos_begin(struct nic_qos_session *session, const char *interface,
                    const struct nic_qos *wanted, uint64_t sent_dscps, bool may_change,
                    struct error *error)
 {
-    *session = (struct nic_qos_session){0};
+    *session = (struct nic_qos_session){.wanted = *wanted, .sent_dscps = sent_dscps};
     text_copy(session->interface, sizeof(session->interface), interface);
     struct error cause;
     if (!dcb_read(interface, &session->before, &cause))
@@ -42,7 +49,7 @@ bool nic_qos_begin(struct nic_qos_session *session, const char *interface,
         return true;
     }
     if (may_change)
-        return change(session, wanted, sent_dscps, error);
+        return change(session, error);
     return error_set(error, "contradicts the policy: %s. Run `%s`, or give --configure-nic",
                      mismatch.problem, mismatch.remedy);
 }

@@ -8,6 +8,8 @@ struct nic_qos_session {
     char interface[SYSFS_NAME_BYTES];
     bool obeys_pause; /* known to, on all of the policy's lossless priorities */
     bool was_changed;
+    struct nic_qos wanted;
+    uint64_t sent_dscps;
     struct dcb_state before;
     struct global_pause pause_before; /* off if it could not be read */
 };
@@ -20,4 +22,7 @@ bool nic_qos_begin(struct nic_qos_session *session, const char *interface,
                    const struct nic_qos *wanted, uint64_t sent_dscps, bool may_change,
                    struct error *error);
 
+/* Once the link is up, since that is when firmware that follows DCBX takes the switch's settings.
+ */
+bool nic_qos_confirm(const struct nic_qos_session *session, struct error *error);
 bool nic_qos_end(struct nic_qos_session *session, struct error *error);

@@ -88,7 +88,7 @@ static bool check_mlx5(const struct preflight *preflight, const struct card *car
         return error_set(error, "needs CAP_NET_RAW and CAP_NET_ADMIN: run rocebench with sudo");
     if (!check_locked_memory(host, error))
         return false;
-    if (!preflight->sends_to_roce_port || roce_engine_read(host, card) != ROCE_ENGINE_ON)
+    if (!preflight->uses_roce_port || roce_engine_read(host, card) != ROCE_ENGINE_ON)
         return true;
     error_set(error, "has its RoCE engine on, which keeps UDP port 4791 from software: run `");
     roce_engine_append_remedy(card, error->message, sizeof(error->message));
@@ -104,7 +104,7 @@ static bool check_other_card(const struct host *host, const struct card *card, s
                          card->model);
     if (strcmp(card->driver, "vfio-pci") == 0)
         return check_vfio(host, card, error);
-    if (strcmp(card->driver, "uio_pci_generic") == 0 || strcmp(card->driver, "igb_uio") == 0)
+    if (card_is_handed_over(card))
         return process_has_capability(host, CAP_SYS_ADMIN) ||
                error_set(error,
                          "is bound to %s, which needs physical addresses: run rocebench with sudo",

@@ -6,7 +6,7 @@
 struct preflight {
     const struct host *host;
     bool allows_default_route;
-    bool sends_to_roce_port; /* and so needs UDP 4791 to reach software */
+    bool uses_roce_port; /* so UDP 4791 must reach software: a sender gets CNPs there */
 };
 
 /* The message is a phrase that can follow the device's name. */

@@ -56,6 +56,11 @@ static enum roce_engine ask_devlink(const struct card *card)
 
 enum roce_engine roce_engine_read(const struct host *host, const struct card *card)
 {
+    /* Both settings read as off before the reload that applies them. A running engine has GIDs. */
+    char gid[SYSFS_NAME_BYTES];
+    if (card->rdma_device[0] &&
+        sysfs_list(host, &gid, 1, "/sys/class/infiniband/%s/ports/1/gids", card->rdma_device) > 0)
+        return ROCE_ENGINE_ON;
     int64_t enabled = sysfs_number(host, "/sys/bus/pci/devices/%s/roce_enable", card->address);
     if (enabled == UNMEASURED)
         return ask_devlink(card);

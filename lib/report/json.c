@@ -6,16 +6,9 @@
 
 #define FORMAT_VERSION 1
 
-/* A file's name may be any bytes, and JSON takes only UTF-8. */
-static json_t *of_text(const char *text)
-{
-    json_t *string = text ? json_string(text) : NULL;
-    return string ? string : json_null();
-}
-
 static json_t *with_text(json_t *object, const char *key, const char *text)
 {
-    return text && text[0] ? json_with(object, key, of_text(text)) : object;
+    return text && text[0] ? json_with(object, key, json_of_text(text)) : object;
 }
 
 static json_t *of_totals(const struct result *result)
@@ -72,7 +65,7 @@ static json_t *with_judgement(json_t *document, const struct judgement *judgemen
     FOR_EACH(finding, judgement->findings)
         findings = json_with_item(findings, json_pack("{ss ss so}", "id", finding->id, "severity",
                                                       severity_name(finding->severity), "message",
-                                                      of_text(finding->message)));
+                                                      json_of_text(finding->message)));
     return json_with(json_with(document, "checks", checks), "findings", findings);
 }
 
@@ -82,8 +75,8 @@ static json_t *of_model(const struct result *result)
     json_t *drops = json_object();
     for (enum model_drop reason = 0; reason < MODEL_DROP_COUNT; reason++)
         drops = json_with(drops, model_drop_name(reason), json_integer(model->drops[reason]));
-    return json_pack("{so so ss sI so sI sI sI}", "switch", of_text(result->switch_name), "nic",
-                     of_text(result->nic_name), "clock",
+    return json_pack("{so so ss sI so sI sI sI}", "switch", json_of_text(result->switch_name),
+                     "nic", json_of_text(result->nic_name), "clock",
                      result->has_virtual_clock ? "virtual" : "realtime", "dropped",
                      (json_int_t)model_dropped(model), "drops", drops, "marked",
                      (json_int_t)model->marked, "pfc_sent", (json_int_t)model->pfc_sent,
@@ -110,7 +103,7 @@ bool report_json(const struct result *result, FILE *out)
         document = json_with(document, "model", of_model(result));
     if (result->capture.path)
         document = json_with(document, "capture",
-                             json_pack("{so so so}", "path", of_text(result->capture.path),
+                             json_pack("{so so so}", "path", json_of_text(result->capture.path),
                                        "frames", json_of_count(result->capture.frames), "missed",
                                        json_of_count(result->capture.missed)));
     if (result->storms.count > 0)
@@ -118,11 +111,5 @@ bool report_json(const struct result *result, FILE *out)
     document = json_with(document, "ports", json_of_ports(result));
     document = json_with(document, "pauses", json_of_pauses(result));
     document = json_with(document, "flows", json_of_flows(result));
-    if (!document)
-        return false;
-
-    json_dumpf(document, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    fputc('\n', out);
-    json_decref(document);
-    return true;
+    return json_print(document, out);
 }

@@ -125,7 +125,7 @@ static json_t *of_flow(const struct result *result, const struct flow_result *fl
                   flow->class_name[0] ? flow->class_name : NULL, "priority", flow->priority, "dscp",
                   tos_dscp(flow->tos), "ecn", ecn_name(tos_ecn(flow->tos)));
     row = with_measurements(row, flow, result->duration_ns);
-    int64_t error_ns = port_latency_error_ns(&result->ports.items[flow->to]);
+    int64_t error_ns = flow_latency_error_ns(result, flow);
     row = json_with(row, "latency_error_ns",
                     flow_latency_ns(flow, 0) == UNMEASURED ? json_null() : json_integer(error_ns));
     row = json_with(row, "series", of_series(flow, bin_count));

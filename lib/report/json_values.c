@@ -35,3 +35,19 @@ json_t *json_of_column(const struct series *series, uint32_t column, uint32_t bi
         values = json_with_item(values, json_integer(series_value(series, bin, column)));
     return values;
 }
+
+json_t *json_of_text(const char *text)
+{
+    json_t *string = text && text[0] ? json_string(text) : NULL;
+    return string ? string : json_null();
+}
+
+bool json_print(json_t *document, FILE *out)
+{
+    if (!document)
+        return false;
+    json_dumpf(document, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    fputc('\n', out);
+    json_decref(document);
+    return true;
+}

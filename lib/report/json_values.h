@@ -8,6 +8,11 @@
 /* UNMEASURED and NAN become null. */
 json_t *json_of_count(int64_t count);
 json_t *json_of_number(double number);
+/* So do no text, and a file's name that is not UTF-8. */
+json_t *json_of_text(const char *text);
+
+/* Takes over the document. False if it is NULL. */
+bool json_print(json_t *document, FILE *out);
 
 /* These take over both arguments, and pass a NULL on, so that one test at the end is enough. */
 json_t *json_with(json_t *object, const char *key, json_t *value);

@@ -105,7 +105,8 @@ static int64_t counter_sum(const struct port_result *port, unsigned first, unsig
 /* Some of these may count the same frame, which errs on the side of the switch. */
 int64_t port_receive_drops(const struct port_result *port)
 {
-    if (port_counter(port, NIC_RX_OUT_OF_BUFFER) == UNMEASURED)
+    if (port_counter(port, NIC_RX_OUT_OF_BUFFER) == UNMEASURED ||
+        port_counter(port, NIC_RX_DISCARDS) == UNMEASURED)
         return UNMEASURED;
     return counter_sum(port, NIC_RX_OUT_OF_BUFFER, NIC_RX_OVERSIZE) +
            counter_sum(port, NIC_RX_HOST_BUFFER_DISCARDS, NIC_RX_PACKETS - 1);
@@ -121,7 +122,24 @@ int64_t port_own_marks(const struct port_result *port)
     return counter_sum(port, NIC_RX_MARKED, NIC_RX_MARKED + PRIORITY_COUNT - 1);
 }
 
-int64_t port_latency_error_ns(const struct port_result *port)
+int64_t result_unsent(const struct result *result, size_t port_index)
 {
-    return max_i64(0, port->clock_error_ns) + port->longest_stall_ns;
+    const struct port_result *port = &result->ports.items[port_index];
+    if (port_counter(port, NIC_TX_PACKETS) == UNMEASURED)
+        return 0;
+    int64_t frames = max_i64(0, port_counter(port, NIC_TX_MAC_CONTROL)) -
+                     port_counter(port, NIC_TX_PACKETS) -
+                     max_i64(0, port_counter(port, NIC_TX_DISCARDS));
+    FOR_EACH(flow, result->flows)
+        frames += flow->from == port_index ? flow_counts_total(&flow->counts, FLOW_SENT) : 0;
+    return max_i64(0, frames);
+}
+
+/* A frame that the card timed left by the card's clock, and its tag has the host's time. */
+int64_t flow_latency_error_ns(const struct result *result, const struct flow_result *flow)
+{
+    const struct port_result *from = &result->ports.items[flow->from],
+                             *to = &result->ports.items[flow->to];
+    return max_i64(0, to->clock_error_ns) + to->longest_stall_ns +
+           (from->schedules_frames ? max_i64(0, from->clock_error_ns) : 0);
 }

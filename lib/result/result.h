@@ -164,5 +164,8 @@ int64_t port_receive_drops(const struct port_result *port);
 int64_t port_cable_errors(const struct port_result *port);
 int64_t port_own_marks(const struct port_result *port);
 
-/* How far a latency that ends at this port may be off. */
-int64_t port_latency_error_ns(const struct port_result *port);
+/* Frames that a port took from its generators, and by its own count never put on the wire. */
+int64_t result_unsent(const struct result *result, size_t port_index);
+
+/* How far the flow's latencies may be off. */
+int64_t flow_latency_error_ns(const struct result *result, const struct flow_result *flow);

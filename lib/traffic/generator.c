@@ -8,6 +8,8 @@
 #define GRACE_DIVISOR 1000
 #define LONGEST_GRACE_NS NS_PER_MS
 
+#define OLDEST_SCHEDULED_NS (4 * NS_PER_SECOND)
+
 struct generator {
     const struct trial *trial;
     size_t port_index;
@@ -37,6 +39,17 @@ static bool add_sender(struct generator *generator, const struct stream *whole)
                        random_seeded(seed, purpose + 1));
 }
 
+/* A card knows only the low bits of a time, and would take one this far past for the future. */
+static bool may_hold_for_too_long(const struct trial *trial)
+{
+    FOR_EACH(storm, trial->storms) {
+        struct window first = timing_window(&storm->timing, trial->duration_ns, 0);
+        if (first.end_ns - first.start_ns >= OLDEST_SCHEDULED_NS)
+            return true;
+    }
+    return false;
+}
+
 static bool add_lane(struct generator *generator, struct port *port, unsigned priority)
 {
     struct sender **senders =
@@ -47,7 +60,10 @@ static bool add_lane(struct generator *generator, struct port *port, unsigned pr
     FOR_EACH(sender, generator->senders)
         if (sender->stream.priority == priority)
             senders[count++] = sender;
-    lane_init(&generator->lanes.items[generator->lanes.count++], port, priority, senders, count);
+    struct lane *lane = &generator->lanes.items[generator->lanes.count++];
+    lane_init(lane, port, priority, senders, count);
+    if (may_hold_for_too_long(generator->trial))
+        lane->lead_ns = 0;
     return true;
 }
 

@@ -49,6 +49,8 @@ int fake_read_clock(const struct fake_port *port, uint64_t *ticks)
         return -EIO;
     if (port->driver.is_pacing) {
         *ticks = fake_stamp(port, began_ns - began_ns % labs(port->driver.pacing_ns));
+        if (!port->is.real_time) /* the driver takes its halves for seconds and nanoseconds */
+            *ticks = (*ticks & UINT32_MAX) + (*ticks >> 32) * FAKE_SECOND_NS;
         return 0;
     }
     if (strcmp(port->is.clock_reads, "nothing") == 0)

@@ -231,6 +231,21 @@ int rte_eth_promiscuous_enable(uint16_t port_id)
 {
     FIND(port_id);
     driver->is_promiscuous = true;
+    fake_log(port, "promiscuous", "\"on\": 1");
+    return 0;
+}
+
+int rte_eth_promiscuous_disable(uint16_t port_id)
+{
+    FIND(port_id);
+    driver->is_promiscuous = false;
+    return 0;
+}
+
+int rte_eth_dev_set_link_down(uint16_t port_id)
+{
+    FIND(port_id);
+    fake_log(port, "set_down", "\"up\": 0");
     return 0;
 }
 

@@ -96,8 +96,11 @@ int ioctl(int fd, unsigned long request, ...)
         return (int)syscall(SYS_ioctl, fd, request, argument);
 
     pthread_mutex_lock(&fake.lock);
-    struct fake_port *port = request == SIOCETHTOOL ? fake_port_named(argument->ifr_name) : NULL;
-    int status = port ? answer(port, argument->ifr_data) : -ENODEV;
+    bool is_known = request == SIOCETHTOOL || request == SIOCGIFFLAGS;
+    struct fake_port *port = is_known ? fake_port_named(argument->ifr_name) : NULL;
+    int status = !port ? -ENODEV : request == SIOCETHTOOL ? answer(port, argument->ifr_data) : 0;
+    if (port && request == SIOCGIFFLAGS)
+        argument->ifr_flags = fake_has_link(port, fake_now_ns()) ? IFF_UP | IFF_RUNNING : IFF_UP;
     pthread_mutex_unlock(&fake.lock);
     if (status != 0)
         errno = -status;

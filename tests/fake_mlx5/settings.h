@@ -24,6 +24,7 @@
     X(training_ns)                                                                                 \
     X(link_down_at_ns)                                                                             \
     X(link_up_at_ns)                                                                               \
+    X(stops_sending_at_ns)                                                                         \
     X(clock_khz)                                                                                   \
     X(clock_offset_ticks)                                                                          \
     X(clock_drift_ppb)                                                                             \

@@ -25,7 +25,8 @@ static int64_t head_leaves_ns(const struct fake_tx_queue *queue)
     struct fake_frame frame = fake_frame_of(head_of(queue)->mbuf);
     int64_t ready_ns = RTE_MAX(head_of(queue)->due_ns, port->link_free_ns);
     int64_t paused_ns = port->pauses[fake_frame_priority(&frame, port)].until_ns;
-    return RTE_MAX(ready_ns, paused_ns);
+    int64_t leaves_ns = RTE_MAX(ready_ns, paused_ns);
+    return leaves_ns < fake_moment_ns(port->is.stops_sending_at_ns) ? leaves_ns : FAKE_NEVER;
 }
 
 /* Queues that are ready together take turns. */

@@ -44,7 +44,7 @@ static struct heap_buffer *pass_on(struct bench *bench, size_t index)
 static void analyze_at(struct bench *bench, size_t port)
 {
     struct tally received = {0};
-    bench->receiver->now_ns = -NS_PER_MS;
+    bench->receiver->now_ns = -10 * NS_PER_MS;
     struct analyzer *analyzer =
         analyzer_create(&bench->fixture->trial, port, &bench->receiver->port, &received, NULL);
     bench->receiver->now_ns = 0;
@@ -52,6 +52,7 @@ static void analyze_at(struct bench *bench, size_t port)
     struct role role = analyzer_role(analyzer);
     while (role.poll(role.state, 0) != TIME_NEVER)
         continue;
+    bench->receiver->now_ns = NS_PER_SECOND;
     analyzer_collect(analyzer, NS_PER_SECOND, &bench->fixture->result);
     analyzer_free(analyzer);
     assert_int_equal(tally_read(&received), flow_counts_total(&bench->flow->counts, FLOW_RECEIVED));
