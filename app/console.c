@@ -84,6 +84,7 @@ struct trial_watch console_watch(void)
     struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART}, hangup;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGQUIT, &action, NULL);
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
         sigaction(SIGHUP, &action, NULL);
     progress.last_shown_s = time(NULL) + 1;

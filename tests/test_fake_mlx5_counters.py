@@ -70,3 +70,17 @@ def test_frames_that_a_nic_never_sent_are_not_the_switchs_loss():
     result = judged((3,), a=dict(stops_sending_at_ns=20_000_000))
     assert total(result, "lost") > 0
     assert "still held frames" in check(result, "lossless")["reason"]
+    assert "tester-drops" in findings(result)
+
+
+@pytest.mark.parametrize("condition", ["0", "'> 0'"])
+def test_a_nics_own_marks_settle_no_expectation(condition):
+    host = FakeHost(b=dict(mark_every=EVERY, marks_itself=1))
+    result = host.run(profile(f"{FLOW}, expect: {{ce: {condition}}}", duration="100ms"),
+                      status=(3,))
+    assert "own NIC marked" in check(result, "expect")["reason"]
+
+
+def test_loss_after_dcbx_turned_the_senders_pfc_off_does_not_fail_the_switch():
+    result = judged((3,), a=dict(dcbx_at_ns=1, dcbx_pfc=1 << 4), b=dict(drop_every=EVERY))
+    assert "not known to obey" in check(result, "lossless")["reason"]

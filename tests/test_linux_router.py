@@ -125,7 +125,9 @@ def test_a_filter_on_roce_is_told_from_a_dead_path(router):
 
 @pytest.mark.parametrize("route", ["ip route add default dev tb",
                                    "echo 0 > /proc/sys/net/ipv6/conf/tb/disable_ipv6;"
-                                   "ip -6 route add default dev tb"])
+                                   "ip -6 route add default dev tb",
+                                   "ip route add default nexthop dev tc nexthop dev tb",
+                                   "ip route add default dev tb table 100"])
 def test_the_interface_of_the_default_route_is_used_only_on_demand(router, route):
     router.shell(route)
     arguments = (profile(FEW, duration="1s"), "--testbed", write_testbed(A, B))
@@ -136,3 +138,26 @@ def test_the_interface_of_the_default_route_is_used_only_on_demand(router, route
 def test_without_permission_the_remedy_is_named(router):
     prefix = [*router, "setpriv", "--bounding-set=-net_raw"]
     assert "CAP_NET_RAW" in refusal(profile(""), "--testbed", write_testbed(A, B), prefix=prefix)
+
+
+def test_a_host_that_forwards_does_not_route_the_load_on(router):
+    router.shell("echo 1 > /proc/sys/net/ipv4/conf/tb/forwarding;"
+                 "for name in all tb; do echo 0 > /proc/sys/net/ipv4/conf/$name/rp_filter; done")
+    router.add_rules("inet", "udp dport 4791 counter")
+    result = run(profile(FEW, duration="1s"), "--testbed", write_testbed(A, B), prefix=router)
+    assert [result["flows"][0]["received"], *router.rule_counts()] == [200, 200]
+
+
+def test_a_port_with_only_an_ipv6_address_sends_ipv6(router):
+    ports = (f"device: t{name}, address: '2001:db8:{link}::b/127', gateway: '2001:db8:{link}::a'"
+             for link, name in enumerate("ab"))
+    result = run(profile(FEW, duration="1s"), "--testbed", write_testbed(*ports), prefix=router)
+    assert result["flows"][0]["received"] == 200
+
+
+def test_a_dead_path_beside_a_live_one_withholds_the_pass(router):
+    router.shell("ip route del 198.18.2.0/31 dev sc")
+    path = profile(f"{FEW}, dscp: 0", f"to: c, {FEW}, dscp: 0", duration="1s")
+    result = run(path, "--testbed", write_testbed(A, B, routed_port(2, "tc")), *POLICY,
+                 prefix=router, status=3)
+    assert "nothing got from a to c" in check(result, "dscp-kept")["reason"]

@@ -111,7 +111,8 @@ void loss_add(struct loss *loss, const struct run_evidence *run, const struct fl
     const struct traffic_class *class = class_of(run, flow);
     bool is_lossless = class && class->lossless;
     int64_t pauses = port_pause_total(sender, flow->priority, PAUSE_FRAMES);
-    loss->ignored_pause |= !sender->obeys_pause && (pauses > 0 || (pauses < 0 && is_lossless));
+    /* An mlx5 stops counting a priority's pauses when DCBX turns its PFC off. */
+    loss->ignored_pause |= pauses < 0 ? is_lossless : pauses > 0 && !sender->obeys_pause;
     loss->is_path_unproved |= !path_is_proved(run, flow);
     loss->may_overflow |= !is_lossless;
 }

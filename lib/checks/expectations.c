@@ -142,6 +142,17 @@ static void count_outage_in(struct expected *goodput, const struct flow_result *
     goodput->remark = " over the whole sending time, at the start or end of which nothing arrived";
 }
 
+static void leave_own_marks_out(struct expected *marks, const struct run_evidence *run,
+                                const struct flow_result *flow)
+{
+    double marked = (double)flow_counts_total(&flow->counts, FLOW_CE);
+    double own = (double)port_own_marks(receiver_of(run, flow));
+    if (own == 0 || marked == 0)
+        return;
+    marks->without_own_faults *= fmax(0, marked - own) / marked;
+    marks->own_fault = "the tester's own NIC marked frames";
+}
+
 static void judge_figure(const struct run_evidence *run, const struct flow_result *flow,
                          enum flow_figure figure, const struct condition *condition,
                          struct judgement *judgement)
@@ -160,6 +171,8 @@ static void judge_figure(const struct run_evidence *run, const struct flow_resul
         .grows_with_rate =
             figure == FIGURE_SENT || figure == FIGURE_RECEIVED || figure == FIGURE_GOODPUT_GBPS,
     };
+    if (figure == FIGURE_CE || figure == FIGURE_CE_PERCENT)
+        leave_own_marks_out(&expected, run, flow);
     if (figure == FIGURE_GOODPUT_GBPS && expected.value > 0)
         count_outage_in(&expected, flow);
     judge(run, flow, &expected, judgement);

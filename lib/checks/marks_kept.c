@@ -34,9 +34,14 @@ void check_marks_kept(const struct run_evidence *run, const struct traffic_class
                       struct judgement *judgement)
 {
     struct changes changes = {0};
-    FOR_EACH(flow, run->result->flows)
-        if (flow_is_in_class(flow, class))
-            add_flow(&changes, flow, class);
+    const struct flow_result *silent = NULL;
+    FOR_EACH(flow, run->result->flows) {
+        if (!flow_is_in_class(flow, class))
+            continue;
+        add_flow(&changes, flow, class);
+        if (flow_lost(flow) > 0 && !path_is_proved(run, flow))
+            silent = flow;
+    }
     if (changes.received == 0)
         return;
 
@@ -54,6 +59,10 @@ void check_marks_kept(const struct run_evidence *run, const struct traffic_class
         check_conclude(&check, VERDICT_FAIL, "%s of %s frames had their ECN changed from %s to %s",
                        format_count(changes.wrong_ecn).text, received.text,
                        ecn_name(changes.sent_ecn), ecn_name(changes.seen_ecn));
+    else if (silent)
+        check_conclude(&check, VERDICT_INCONCLUSIVE,
+                       "%s frames arrived with the right DSCP, but nothing got from %s to %s",
+                       received.text, sender_of(run, silent)->name, receiver_of(run, silent)->name);
     else
         check_conclude(&check, VERDICT_PASS, "all %s frames arrived with the right DSCP",
                        received.text);

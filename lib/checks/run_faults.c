@@ -42,7 +42,7 @@ static void find_in_flow(const struct run_evidence *run, const struct flow_resul
                "the flow %s from %s missed %s of its schedule with no pause seen and room on the "
                "link, so the tester may have been too slow",
                flow->name, from, format_time(counts->shortfall_ns).text);
-    if (flow_exceeds_policy_mtu(run, flow))
+    if (run->policy && flow_exceeds_policy_mtu(run, flow))
         REPORT("above-mtu", SEVERITY_WARNING, "the flow %s has frames above the policy's MTU of %s",
                flow->name, format_size(run->policy->mtu_bytes).text);
     if (run->policy && !flow->class_name[0])
@@ -131,6 +131,11 @@ static void find_in_port(const struct run_evidence *run, const struct port_resul
         REPORT("tester-drops", SEVERITY_WARNING,
                "the port %s dropped %s frames itself, which are among those counted as lost",
                port->name, format_count(own_drops).text);
+    int64_t unsent = result_unsent(run->result, (size_t)(port - run->result->ports.items));
+    if (unsent > 0)
+        REPORT("tester-drops", SEVERITY_WARNING,
+               "the NIC of the port %s never sent %s frames, which are among those counted as lost",
+               port->name, format_count(unsent).text);
     if (port->buffer_waits > 0)
         REPORT("out-of-buffers", SEVERITY_WARNING,
                "the port %s had to wait for free buffers, so it sent less than was asked",

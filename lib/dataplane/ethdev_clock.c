@@ -63,8 +63,7 @@ void ethdev_check_stamp(struct ethdev *device, uint64_t ticks)
         device->receive_stamp = device->send_stamp = (struct stamp_field){0};
 }
 
-/* With no frame to go by, only a real-time reading is sure to be on the stamps' scale.
- */
+/* With no frame to go by, only a real-time reading is sure to be on the stamps' scale. */
 void ethdev_drop_unproved_stamps(struct ethdev *device)
 {
     if (!device->receive_stamp.flag || device->doubts_stamps || device->has_proved_stamps)

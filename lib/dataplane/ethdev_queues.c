@@ -62,8 +62,9 @@ void ethdev_plan_queues(struct ethdev *device, const struct device *described,
     device->transmit_queue_count = (uint16_t)transmit;
     device->receive_queue_count = (uint16_t)min_i64(receive, most_receive);
     device->receiver_count = (size_t)min_i64((int64_t)port->analyzers, device->receive_queue_count);
-    for (uint16_t i = 0; i < device->receiver_count; i++)
-        device->receivers[i].first_receive_queue = device->receivers[i].next_receive_queue = i;
+    for (size_t i = 0; i < device->receiver_count; i++)
+        device->receivers[i].first_receive_queue = device->receivers[i].next_receive_queue =
+            (uint16_t)i;
     plan_senders(device, port);
 }
 

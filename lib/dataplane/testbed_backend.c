@@ -1,6 +1,8 @@
 /* Opens and closes those of a testbed's ports that the trial uses. */
 #include "dataplane/testbed_backend.h"
 
+#include "host/route.h"
+
 #include "base/text.h"
 
 #include <numaif.h>
@@ -11,6 +13,9 @@
 #define VIRTUAL_LINK_WAIT_NS (3 * NS_PER_SECOND)
 #define LINK_POLL_NS (10 * NS_PER_MS)
 #define SILENT_WAIT_NS (100 * LINK_POLL_NS)
+
+#define MAC_IS_LOCAL 0x02
+#define MAC_OTHER_BIT 0x04
 
 static bool fail_port(struct dataplane *dataplane, size_t index, const struct error *cause,
                       struct error *error)
@@ -51,6 +56,16 @@ static int node_of_pool(const struct pool *pool)
                                                                                  : NO_NUMA_NODE;
 }
 
+/* A kernel that forwards would route the load on, but it ignores frames for another address. */
+static void hide_from_kernel(const struct dataplane *dataplane, const struct device *described,
+                             struct mac_address *mac)
+{
+    if (described->kind != DEVICE_VIRTUAL ||
+        !interface_forwards(&dataplane->settings.host, described->interface))
+        return;
+    mac->bytes[0] = (mac->bytes[0] | MAC_IS_LOCAL) ^ MAC_OTHER_BIT;
+}
+
 /* A virtual device reports a speed that means nothing, so the testbed's comes first. */
 static bool publish(struct dataplane *dataplane, size_t index, struct error *error)
 {
@@ -66,6 +81,7 @@ static bool publish(struct dataplane *dataplane, size_t index, struct error *err
                          wiring->described[index].interface, (long)(stated_bps / MEGA));
     if (!stated_bps && !speed_bps)
         return error_set(error, "does not report its speed; give the port a `speed`");
+    hide_from_kernel(dataplane, &wiring->described[index], &device->control.port.mac);
     ethdev_describe_views(device, stated_bps ? stated_bps : speed_bps,
                           wiring->qos[index].obeys_pause);
 

@@ -150,7 +150,6 @@ static void set_arguments(struct dataplane *dataplane, size_t index)
     struct device_wishes wishes = {
         .longest_frame_bytes = dataplane->needs.longest_bytes,
         .lcores_each_way = (size_t)max_i64((int64_t)port->generators, (int64_t)port->analyzers),
-
     };
     device_set_arguments(&wiring->described[index], wiring->wired[index], &wishes);
 }

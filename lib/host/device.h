@@ -9,9 +9,8 @@ enum device_kind { DEVICE_PCI, DEVICE_VIRTUAL };
 
 struct device {
     enum device_kind kind;
-    char name[NAME_BYTES]; /* DPDK's name for its port */
-    char devargs[4608];    /* the name again, and then its arguments */
-
+    char name[NAME_BYTES];            /* DPDK's name for its port */
+    char devargs[4608];               /* the name again, and then its arguments */
     char interface[SYSFS_NAME_BYTES]; /* the kernel's, or empty */
     struct card card;                 /* for a PCI device; otherwise only its NUMA node is set */
     uint16_t kernel_mtu;              /* of an mlx5's interface before DPDK changes it, or 0 */

@@ -22,7 +22,6 @@ bool nic_qos_begin(struct nic_qos_session *session, const char *interface,
                    const struct nic_qos *wanted, uint64_t sent_dscps, bool may_change,
                    struct error *error);
 
-/* Once the link is up, since that is when firmware that follows DCBX takes the switch's settings.
- */
+/* Once the link is up, when firmware that follows DCBX takes the switch's settings. */
 bool nic_qos_confirm(const struct nic_qos_session *session, struct error *error);
 bool nic_qos_end(struct nic_qos_session *session, struct error *error);

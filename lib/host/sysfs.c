@@ -60,12 +60,19 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
+/* PCI addresses are hexadecimal, and of one width. */
+static int by_name(const struct dirent **a, const struct dirent **b)
+{
+    return strchr((*a)->d_name, ':') && strchr((*b)->d_name, ':') ? alphasort(a, b)
+                                                                  : versionsort(a, b);
+}
+
 size_t sysfs_list(const struct host *host, char (*names)[SYSFS_NAME_BYTES], size_t most,
                   const char *path, ...)
 {
     FULL_PATH(host, path);
     struct dirent **entries;
-    int found = scandir(full, &entries, is_visible, versionsort);
+    int found = scandir(full, &entries, is_visible, by_name);
     size_t count = 0;
     for (int i = 0; i < found; i++) {
         if (count < most)

@@ -44,13 +44,23 @@ static bool check_versions(const struct testbed_port *port, const char *key,
                        "has two addresses of one version; allowed: one IPv4 and one IPv6");
 }
 
+static bool share_address(const ip_addresses *ours, const ip_addresses *theirs)
+{
+    FOR_EACH(one, *ours)
+        FOR_EACH(other, *theirs)
+            if (address_ip_equal(one, other))
+                return true;
+    return false;
+}
+
 static bool check_port(const struct testbed *testbed, const struct testbed_port *port,
                        struct error *error)
 {
     for (const struct testbed_port *earlier = testbed->ports.items; earlier < port; earlier++) {
-        const char *key = strcmp(earlier->name, port->name) == 0       ? "name"
-                          : strcmp(earlier->device, port->device) == 0 ? "device"
-                                                                       : NULL;
+        const char *key = strcmp(earlier->name, port->name) == 0             ? "name"
+                          : strcmp(earlier->device, port->device) == 0       ? "device"
+                          : share_address(&earlier->address, &port->address) ? "address"
+                                                                             : NULL;
         if (key)
             return origin_fail(&port->origin, key, error, "is already used by the port on line %zu",
                                earlier->origin.line);
@@ -59,6 +69,12 @@ static bool check_port(const struct testbed *testbed, const struct testbed_port 
         if (!ip_addresses_find(&port->address, gateway->version))
             return origin_fail(&port->origin, "gateway", error,
                                "needs the port to have an IPv%u `address`", gateway->version);
+    if (share_address(&port->gateway, &port->address))
+        return origin_fail(&port->origin, "gateway", error,
+                           "is the port's own `address`; give the router's");
+    if (port->mac.bytes[0] & 1)
+        return origin_fail(&port->origin, "mac", error,
+                           "is a group address; allowed: one whose first byte is even");
     return check_versions(port, "address", &port->address, error) &&
            check_versions(port, "gateway", &port->gateway, error);
 }

@@ -1,7 +1,7 @@
 #include "traffic/pacer.h"
 
 #define NO_LIMIT INT64_MAX
-#define LONGEST_GAP_PS (LONGEST_TIME_NS * PS_PER_NS)
+static const int64_t LONGEST_GAP_PS = LONGEST_TIME_NS * PS_PER_NS;
 
 /* More than any burst can spend, and small enough to keep the arithmetic in 64 bits. */
 #define AMPLE_UNITS (8 * MEGA)
@@ -106,7 +106,7 @@ static void carry_gap_over(struct pacer *pacer)
     int64_t owed_ps = pacer->due_ps - end_ps;
     int64_t length_ps = end_ps - pacer->window.start_ns * PS_PER_NS;
     __int128 start_ps = (__int128)(owed_ps / length_ps + 1) * timing->every_ns * PS_PER_NS +
-                        pacer->window.start_ns * PS_PER_NS + owed_ps % length_ps;
+                        (__int128)pacer->window.start_ns * PS_PER_NS + owed_ps % length_ps;
     bool has_more = timing->every_ns && start_ps < LONGEST_GAP_PS;
     open_window(pacer, has_more ? (int64_t)start_ps : LONGEST_GAP_PS);
 }

@@ -208,7 +208,8 @@ static bool fail_silent(struct reach *reach, const struct stream *stream, size_t
     bool is_link_local = gateway->version == 6 && load_be16(gateway->bytes) == 0xfe80;
     if (!is_link_local && !address_ip_within(gateway, trial_port_address(own, gateway->version)))
         error_append(error, "It is not in the subnet of the port's `address`. ");
-    return error_append(error, "Check the switch port's address and VLAN, or give `gateway_mac`");
+    return error_append(error, "Check the switch port's address and VLAN. A router that never "
+                               "answers needs `gateway_mac`");
 }
 
 bool reach_end(struct reach *reach, struct error *error)

@@ -9,7 +9,8 @@ static const char *likely_reason(const struct trial *trial, const struct stream 
     const struct trial_port *to = &trial->ports.items[stream->to];
     bool is_v6 = stream->ip_version == 6;
     if (from->gateways[is_v6].has_mac)
-        return "the gateway has no route to the receiver, or filters the traffic";
+        return "the gateway has no route to the receiver, filters the traffic, or has another MAC "
+               "address";
     if (from->gateways[!is_v6].address.version ||
         !address_ip_within(trial_port_address(to, stream->ip_version),
                            trial_port_address(from, stream->ip_version)))
@@ -41,6 +42,8 @@ bool path_advice(const struct trial *trial, const struct stream *stream, char *t
     text[0] = '\0';
     text_append(text, size, "the IPv%u path from %s to %s ", stream->ip_version,
                 trial->ports.items[stream->from].name, trial->ports.items[stream->to].name);
+    if (stream->vlan_id)
+        text_append(text, size, "in VLAN %u ", stream->vlan_id);
     if (stream->path_state == PATH_TOO_NARROW)
         text_append(text, size,
                     "carries small packets but not those of %u bytes: raise the MTU of "

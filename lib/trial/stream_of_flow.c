@@ -74,7 +74,10 @@ static bool set_marks(const struct trial *trial, struct stream *stream, const st
     stream->vlan_id = (uint16_t)(port_has_vlan && !flow_has_vlan ? sender->vlan : flow->vlan);
     stream->pcp = (uint8_t)flow->pcp;
     stream->tos = tos_of((unsigned)flow->dscp, (unsigned)flow->ecn);
-    stream->ip_version = flow->ip == FLOW_IPV6 ? 6 : 4;
+    bool has_only_ipv6 =
+        sender && sender->address.count == 1 && sender->address.items[0].version == 6;
+    bool is_ipv6 = origin_has(&flow->origin, "ip") ? flow->ip == FLOW_IPV6 : has_only_ipv6;
+    stream->ip_version = is_ipv6 ? 6 : 4;
     if (flow->class_name && !apply_class(stream, flow, policy, error))
         return false;
 
