@@ -18,6 +18,7 @@ static struct fixture *lossy_run(void)
     FOR_EACH(port, fixture->result.ports) {
         port->samples.items = calloc(1, sizeof(*port->samples.items));
         port->samples.count = 1;
+        port->samples.items->change.value[NIC_TX_PACKETS] = bin[FLOW_SENT];
         port->obeys_pause = true;
     }
     return fixture;
