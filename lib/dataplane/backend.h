@@ -44,6 +44,10 @@ struct backend {
     /* NULL where every path is there by construction. */
     bool (*reach)(struct dataplane *dataplane, struct trial *trial, struct error *error);
 
+    /* Adds to an open port what only the back end knows of it. */
+    void (*describe)(const struct dataplane *dataplane, size_t index, struct trial_port *port);
+    /* Before each trial: gives the ports its QoS. */
+    bool (*prepare)(struct dataplane *dataplane, const struct trial *trial, struct error *error);
     /* Undoes as much as was done. */
     void (*close)(struct dataplane *dataplane);
 };

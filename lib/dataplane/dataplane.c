@@ -12,6 +12,10 @@ static void describe_ports(struct trial_runner *runner, struct trial *trial)
     for (size_t i = 0; i < trial->ports.count; i++) {
         struct trial_port *port = &trial->ports.items[i];
         port->speed_bps = dataplane->ports[i].control->speed_bps;
+        port->mtu_bytes = dataplane->needs.longest_ip_bytes;
+        port->obeys_pause = dataplane->ports[i].control->obeys_pause;
+        port->stamps_on_arrival = dataplane->ports[i].control->stamps_on_arrival;
+        dataplane->backend->describe(dataplane, i, port);
         if (!port->has_mac)
             port->mac = dataplane->ports[i].control->mac;
     }

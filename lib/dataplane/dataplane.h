@@ -19,6 +19,7 @@ struct dataplane_settings {
     struct host host;     /* without a root, this host */
     bool configures_nics; /* to the trial's QoS, until it closes */
     bool allows_default_route;
+    bool fits_frames; /* to a kernel interface's MTU, which is otherwise an error if too small */
     int64_t lldp_wait_ns; /* the longest that the load waits for every port to hear its switch */
     const struct trial_watch *watch; /* for what happens outside a trial; may be NULL */
 
@@ -27,6 +28,9 @@ struct dataplane_settings {
     FILE *log; /* for DPDK's messages; NULL keeps them back, but for the cause of an error */
 };
 
-/* Opens the trial's ports, with queues and pools that fit it. Returns NULL on failure. */
+/*
+ * Opens the trial's ports, with queues and pools that fit it and any lesser trial on the same
+ * ports. Returns NULL on failure.
+ */
 struct trial_runner *dataplane_open(const struct dataplane_settings *settings,
                                     const struct trial *trial, struct error *error);

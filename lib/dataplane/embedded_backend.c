@@ -13,6 +13,7 @@
 /* On a real clock the rings must also cover for an lcore that loses its CPU. */
 #define REALTIME_TRANSMIT_DEPTH 1024
 #define REALTIME_RECEIVE_DEPTH 16384
+#define REALTIME_FRAMES_PER_S 400000 /* through the whole fabric, with room to spare */
 
 #define MOST_GROWING_POOL_BYTES (8 * GIB)
 #define MOST_FIXED_POOL_BYTES (512 * MIB)
@@ -191,6 +192,37 @@ static bool open_ports(struct dataplane *dataplane, const struct trial *trial, s
     return true;
 }
 
+static void describe(const struct dataplane *dataplane, size_t index, struct trial_port *port)
+{
+    const struct embedded *embedded = dataplane->backend_state;
+    port->cable_mm = embedded->rules[index].cable_ps / CABLE_PS_PER_MM;
+    port->can_set_qos = true;
+    if (dataplane->settings.is_realtime)
+        port->stream_frames_per_s = port->port_frames_per_s =
+            REALTIME_FRAMES_PER_S / (int64_t)dataplane->needs.port_count;
+}
+
+/* Long frames in a ring that is sized for short ones would only wait there. */
+static bool prepare(struct dataplane *dataplane, const struct trial *trial, struct error *error)
+{
+    struct embedded *embedded = dataplane->backend_state;
+    struct trial_needs needs;
+    (void)error;
+    trial_needs_measure(&needs, trial);
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        const struct nic_settings *nic = &embedded->nics[i];
+        embedded->ports[i].nic->qos = trial->ports.items[i].qos;
+        FOR_EACH_BIT(queue, needs.ports[i].queues) {
+            size_t depth =
+                ring_depth(&dataplane->settings, nic, needs.ports[i].shortest_bytes[queue],
+                           REALTIME_TRANSMIT_DEPTH);
+            embedded->ports[i].unused_slots[queue] =
+                max_i64(0, (int64_t)nic->transmit_depth[queue] - (int64_t)depth);
+        }
+    }
+    return true;
+}
+
 static void close_ports(struct dataplane *dataplane)
 {
     struct embedded *embedded = dataplane->backend_state;
@@ -202,4 +234,4 @@ static void close_ports(struct dataplane *dataplane)
     free(embedded);
 }
 
-const struct backend EMBEDDED_BACKEND = {plan, open_ports, NULL, close_ports};
+const struct backend EMBEDDED_BACKEND = {plan, open_ports, NULL, describe, prepare, close_ports};

@@ -13,7 +13,8 @@ static unsigned send_frames(struct port *port, unsigned queue, struct port_burst
     mbufs_prepare_to_send(burst, first, count);
 
     size_t position;
-    count = (unsigned)min_i64(count, (int64_t)ring_space(&ring->ring, &position));
+    int64_t space = (int64_t)ring_space(&ring->ring, &position) - self->unused_slots[queue];
+    count = (unsigned)clamp_i64(space, 0, count);
     int64_t now_ps = host_clock_now_ns(self->clock) * PS_PER_NS;
     for (unsigned i = first; i < first + count; i++)
         ring->slots[ring_slot(&ring->ring, position++)] = (struct fabric_frame){
@@ -62,11 +63,6 @@ static struct nic_counters read_counters(struct port *port)
     return nic_read_counters(self->nic, host_clock_now_ns(self->clock));
 }
 
-static void set_qos(struct port *port, const struct nic_qos *qos)
-{
-    ((struct ring_port *)port)->nic->qos = *qos;
-}
-
 const struct port_operations RING_PORT_OPERATIONS = {
     .allocate = allocate,
     .send = send_frames,
@@ -74,5 +70,5 @@ const struct port_operations RING_PORT_OPERATIONS = {
     .release = mbufs_release,
     .read_clock = read_clock,
     .read_counters = read_counters,
-    .set_qos = set_qos,
+
 };

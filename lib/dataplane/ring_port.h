@@ -11,6 +11,7 @@ struct ring_port {
     struct pool *pool;
     const struct host_clock *clock;
     struct stamp_field stamp;
+    int64_t unused_slots[PORT_QUEUE_COUNT]; /* of rings that are deeper than this trial needs */
 };
 
 extern const struct port_operations RING_PORT_OPERATIONS;

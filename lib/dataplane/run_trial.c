@@ -3,6 +3,7 @@
 #include "analysis/counter_sampler.h"
 #include "dataplane/backend.h"
 #include "dataplane/loops.h"
+#include "fabric/stall.h"
 #include "traffic/generator.h"
 #include "traffic/pause_source.h"
 
@@ -32,6 +33,8 @@ struct run {
         struct analyzer *analyzers[MOST_SHARES];
         struct pause_source *pause_source;
         struct inbox *inboxes;
+        struct stalling_role stalling[MOST_SHARES + 1];
+        size_t stalling_count;
     } ports[MOST_PORTS];
 };
 
@@ -39,6 +42,19 @@ static void add_role(struct run *run, struct role role, size_t lcore)
 {
     run->cast.lcore[run->cast.count] = lcore;
     run->cast.roles[run->cast.count++] = role;
+}
+
+/* The embedded fabric can be told to have a tester whose sending lcores lose their CPUs. */
+static void add_sender(struct run *run, size_t port, struct role role, size_t lcore)
+{
+    const struct policy *model = run->dataplane->settings.switch_policy;
+    if (model && model->model.tester.stall_ns) {
+        struct port_roles *roles = &run->ports[port];
+        struct stalling_role *stalling = &roles->stalling[roles->stalling_count++];
+        *stalling = (struct stalling_role){role, &model->model.tester, &run->cast.start_host_ns};
+        role = stalling_role(stalling);
+    }
+    add_role(run, role, lcore);
 }
 
 static size_t lcore_of(const struct run *run, enum job_kind kind, size_t port, size_t share)
@@ -74,7 +90,8 @@ static bool add_control_senders(struct run *run, size_t index)
         if (!(roles->pause_source =
                   pause_source_create(run->trial, index, open->control, progress)))
             return false;
-        add_role(run, pause_source_role(roles->pause_source), lcore_of(run, JOB_SEND, index, 0));
+        add_sender(run, index, pause_source_role(roles->pause_source),
+                   lcore_of(run, JOB_SEND, index, 0));
     }
 
     struct station *station = &run->dataplane->stations[index];
@@ -103,7 +120,7 @@ static bool add_generators(struct run *run, size_t index)
                              open->senders[share], &progress->shares[share].frames);
         if (!generator)
             return false;
-        add_role(run, generator_role(generator), lcore_of(run, JOB_SEND, index, share));
+        add_sender(run, index, generator_role(generator), lcore_of(run, JOB_SEND, index, share));
     }
     return true;
 }
@@ -245,7 +262,11 @@ bool dataplane_run_trial(struct dataplane *dataplane, const struct trial *trial,
                          const struct trial_watch *watch, struct result *result,
                          struct error *error)
 {
-    struct run *run = trial_prepare_result(trial, result) ? calloc(1, sizeof(*run)) : NULL;
+    if (!trial_prepare_result(trial, result))
+        return error_no_memory(error);
+    if (!dataplane->backend->prepare(dataplane, trial, error))
+        return false;
+    struct run *run = calloc(1, sizeof(*run));
     if (!run)
         return error_no_memory(error);
     run->dataplane = dataplane;
@@ -264,11 +285,8 @@ bool dataplane_run_trial(struct dataplane *dataplane, const struct trial *trial,
     /* An lcore that only listens is no help to busy jobs that share on another node. */
     result->wanted_lcores =
         dataplane->wanted_lcores + (int64_t)placement_light_lcores(&dataplane->placement);
-    for (size_t i = 0; i < trial->ports.count; i++) {
-        struct port *port = run->counted_ports[i] = dataplane->ports[i].control;
-        if (port->operations->set_qos)
-            port->operations->set_qos(port, &trial->ports.items[i].qos);
-    }
+    for (size_t i = 0; i < trial->ports.count; i++)
+        run->counted_ports[i] = dataplane->ports[i].control;
 
     bool has_memory = add_roles(run, result);
     move_to_lcore(run, CONTROL_THREAD);

@@ -1,18 +1,21 @@
 /* Opens and closes those of a testbed's ports that the trial uses. */
 #include "dataplane/testbed_backend.h"
 
-#include "host/route.h"
-
 #include "base/text.h"
+#include "host/route.h"
 
 #include <numaif.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A 400G link can train for this long, as it does after its PFC mask has changed. */
 #define LINK_WAIT_NS (30 * NS_PER_SECOND)
 #define VIRTUAL_LINK_WAIT_NS (3 * NS_PER_SECOND)
 #define LINK_POLL_NS (10 * NS_PER_MS)
 #define SILENT_WAIT_NS (100 * LINK_POLL_NS)
+
+/* A kernel interface or a virtual NIC carries this much without losing frames of its own. */
+#define SOFTWARE_FRAMES_PER_S 20000
 
 #define MAC_IS_LOCAL 0x02
 #define MAC_OTHER_BIT 0x04
@@ -119,6 +122,52 @@ static bool open_ports(struct dataplane *dataplane, const struct trial *trial, s
     return true;
 }
 
+static void describe(const struct dataplane *dataplane, size_t index, struct trial_port *port)
+{
+    const struct wiring *wiring = dataplane->backend_state;
+    const struct open_port *open = &dataplane->ports[index];
+    port->cable_mm = wiring->wired[index]->cable_mm;
+    port->can_set_qos =
+        dataplane->settings.configures_nics && card_is_mlx5(&wiring->described[index].card);
+    /* Roles that share a CPU share its rate. */
+    int64_t jobs = (int64_t)dataplane->placement.job_count;
+    int64_t lcores = min_i64((int64_t)dataplane->placement.lcore_count, jobs);
+    int64_t most = min_i64(GENERATOR_FRAMES_PER_S * (int64_t)open->sender_count,
+                           ANALYZER_FRAMES_PER_S * (int64_t)open->receiver_count);
+    port->port_frames_per_s =
+        port->stamps_on_arrival ? scale_i64(most, lcores, jobs) : SOFTWARE_FRAMES_PER_S;
+    port->stream_frames_per_s = min_i64(port->port_frames_per_s, GENERATOR_FRAMES_PER_S);
+}
+
+/* A new DSCP map takes effect at once, but a new PFC mask restarts the link. */
+static bool change_qos(struct dataplane *dataplane, size_t index, const struct nic_qos *qos,
+                       struct error *error)
+{
+    struct wiring *wiring = dataplane->backend_state;
+    struct nic_qos_session *session = &wiring->qos[index];
+    bool restarts_link = nic_qos_present(session)->pfc_priorities != qos->pfc_priorities;
+    if (!nic_qos_change(session, qos, error))
+        return false;
+    if (restarts_link)
+        host_clock_wait(&dataplane->clock, SILENT_WAIT_NS);
+    return !restarts_link ||
+           (wait_for_link(dataplane, index, error) && nic_qos_confirm(session, error));
+}
+
+static bool prepare(struct dataplane *dataplane, const struct trial *trial, struct error *error)
+{
+    struct wiring *wiring = dataplane->backend_state;
+    struct error cause;
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        const struct trial_port *port = &trial->ports.items[i];
+        if (port->can_set_qos &&
+            memcmp(&port->qos, &wiring->qos[i].wanted, sizeof(port->qos)) != 0 &&
+            !change_qos(dataplane, i, &port->qos, &cause))
+            return fail_port(dataplane, i, &cause, error);
+    }
+    return true;
+}
+
 static void close_ports(struct dataplane *dataplane)
 {
     struct wiring *wiring = dataplane->backend_state;
@@ -135,4 +184,5 @@ static void close_ports(struct dataplane *dataplane)
     free(wiring);
 }
 
-const struct backend TESTBED_BACKEND = {testbed_plan, open_ports, testbed_reach, close_ports};
+const struct backend TESTBED_BACKEND = {testbed_plan, open_ports, testbed_reach,
+                                        describe,     prepare,    close_ports};

@@ -5,6 +5,10 @@
 #include "dataplane/ethdev_setup.h"
 #include "host/nic_qos_session.h"
 
+/* What one lcore is trusted with on a real NIC: well below what it does on a null port. */
+#define GENERATOR_FRAMES_PER_S (15 * MEGA)
+#define ANALYZER_FRAMES_PER_S (8 * MEGA)
+
 struct wiring {
     const struct testbed_port *wired[MOST_PORTS];
     struct device described[MOST_PORTS];

@@ -1,13 +1,10 @@
 #include "dataplane/testbed_backend.h"
 
+#include "host/interface.h"
 #include "host/preflight.h"
 
 #include <rte_version.h>
 #include <stdlib.h>
-
-/* What one lcore is trusted with on a real NIC: well below what it does on a null port. */
-#define GENERATOR_FRAMES_PER_S (15 * MEGA)
-#define ANALYZER_FRAMES_PER_S (8 * MEGA)
 
 #define GUESSED_SPEED_BPS (10 * GIGA)
 
@@ -154,6 +151,18 @@ static void set_arguments(struct dataplane *dataplane, size_t index)
     device_set_arguments(&wiring->described[index], wiring->wired[index], &wishes);
 }
 
+static void fit_frames(struct trial_needs *needs, const struct device *described)
+{
+    struct ifreq request = {0};
+    if (described->kind != DEVICE_VIRTUAL ||
+        !interface_ask(described->interface, SIOCGIFMTU, &request))
+        return;
+    uint32_t excess_bytes =
+        (uint32_t)max_i64(0, (int64_t)needs->longest_ip_bytes - request.ifr_mtu);
+    needs->longest_ip_bytes -= excess_bytes;
+    needs->longest_bytes -= excess_bytes;
+}
+
 bool testbed_plan(struct dataplane *dataplane, const struct trial *trial, struct eal_needs *needs,
                   struct error *error)
 {
@@ -165,6 +174,8 @@ bool testbed_plan(struct dataplane *dataplane, const struct trial *trial, struct
         if (!device_identify(&wiring->described[i], &dataplane->settings.host, wiring->wired[i], i,
                              error))
             return false;
+        if (dataplane->settings.fits_frames)
+            fit_frames(&dataplane->needs, &wiring->described[i]);
     }
     plan_lcores(dataplane, trial);
     dataplane->needs.default_numa_node = first_numa_node(wiring, trial->ports.count);

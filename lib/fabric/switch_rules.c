@@ -14,7 +14,6 @@
 #define DEFAULT_LATENCY_NS 600
 #define DEFAULT_CABLE_MM 3000
 
-#define CABLE_PS_PER_MM 5
 #define COST_OF_WEIGHT_ONE (UINT64_C(1) << 30)
 
 static int64_t stated_or(const struct origin *origin, const char *key, int64_t stated,

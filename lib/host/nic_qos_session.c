@@ -26,8 +26,9 @@ static bool change(struct nic_qos_session *session, struct error *error)
 {
     struct dcb_state state = dcb_state_of(&session->wanted, session->before.cable_delay);
     struct error cause;
+    if (!session->was_changed)
+        ethtool_read_pause(session->interface, &session->pause_before);
     session->was_changed = true;
-    ethtool_read_pause(session->interface, &session->pause_before);
     session->obeys_pause = dcb_write(session->interface, &state, &cause);
     return session->obeys_pause ? nic_qos_confirm(session, error)
                                 : error_set(error, "could not be configured: %s", cause.message);
@@ -52,6 +53,18 @@ bool nic_qos_begin(struct nic_qos_session *session, const char *interface,
         return change(session, error);
     return error_set(error, "contradicts the policy: %s. Run `%s`, or give --configure-nic",
                      mismatch.problem, mismatch.remedy);
+}
+
+bool nic_qos_change(struct nic_qos_session *session, const struct nic_qos *wanted,
+                    struct error *error)
+{
+    session->wanted = *wanted;
+    return change(session, error);
+}
+
+const struct nic_qos *nic_qos_present(const struct nic_qos_session *session)
+{
+    return session->was_changed ? &session->wanted : &session->before.qos;
 }
 
 /* mlx5 keeps global pause in one register with the PFC mask, and clears it to write the mask. */

@@ -24,4 +24,9 @@ bool nic_qos_begin(struct nic_qos_session *session, const char *interface,
 
 /* Once the link is up, when firmware that follows DCBX takes the switch's settings. */
 bool nic_qos_confirm(const struct nic_qos_session *session, struct error *error);
+/* Only in a session that began with `may_change`. */
+bool nic_qos_change(struct nic_qos_session *session, const struct nic_qos *wanted,
+                    struct error *error);
+const struct nic_qos *nic_qos_present(const struct nic_qos_session *session);
+
 bool nic_qos_end(struct nic_qos_session *session, struct error *error);

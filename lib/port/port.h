@@ -73,9 +73,6 @@ struct port_operations {
 
     /* From the thread that reads counters. NULL for a link that cannot fail. */
     bool (*has_link)(struct port *port);
-
-    /* Between trials only. NULL for a port whose QoS cannot be set from here. */
-    void (*set_qos)(struct port *port, const struct nic_qos *qos);
 };
 
 struct port {

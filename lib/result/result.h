@@ -75,6 +75,7 @@ struct port_result {
     bool shows_pause_frames; /* so that seeing none means that none came */
 
     int64_t totals[TOTAL_COUNT];
+    int64_t worst_late_ns;    /* of a frame or a pause against its schedule, by the lcore's fault */
     int64_t buffer_waits;     /* times that the generator had no buffer to fill */
     int64_t longest_stall_ns; /* between two polls of an analyzer that stamps in software */
     int64_t longest_hold_ns[PAUSE_TIMER_COUNT]; /* of the pauses that it sent, taken together */

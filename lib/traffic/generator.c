@@ -167,6 +167,9 @@ void generator_collect(struct generator *generator, struct result *result)
     stop(generator, result->duration_ns);
     FOR_EACH(sender, generator->senders)
         flow_counts_merge(&result->flows.items[sender->stream.index].counts, &sender->counts);
-    FOR_EACH(lane, generator->lanes)
-        result->ports.items[generator->port_index].buffer_waits += lane->buffer_waits;
+    struct port_result *port = &result->ports.items[generator->port_index];
+    FOR_EACH(lane, generator->lanes) {
+        port->buffer_waits += lane->buffer_waits;
+        port->worst_late_ns = max_i64(port->worst_late_ns, lane->worst_late_ps / PS_PER_NS);
+    }
 }

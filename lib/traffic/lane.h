@@ -33,8 +33,8 @@ struct lane {
     int64_t blocked_ps;          /* when the port last refused a frame */
     int64_t lead_ns, send_at_ns; /* for bursts that the NIC holds until their time */
     int64_t patience_ps;
-    bool was_full;
-    int64_t sent, buffer_waits;
+    bool is_blocked, was_full;
+    int64_t sent, buffer_waits, worst_late_ps;
 };
 
 /* The array of senders stays the caller's. */

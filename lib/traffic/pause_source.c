@@ -36,6 +36,7 @@ struct pause_source {
     size_t port_index;
     int64_t at_ns, next_ns; /* the time that it has planned up to, and what is due after that */
     bool was_refused;
+    int64_t worst_late_ns;
     struct hold holds[PAUSE_TIMER_COUNT];
     size_t storm_count;
     struct storm_state storms[];
@@ -84,13 +85,16 @@ void pause_source_free(struct pause_source *source)
     free(source);
 }
 
-static bool send_pause(struct pause_source *source, uint16_t timers, uint16_t quanta)
+static bool send_pause(struct pause_source *source, const struct storm *storm, uint16_t timers,
+                       uint16_t quanta)
 {
     struct port *port = source->port;
     struct port_burst *burst = &source->burst;
     if (!port->operations->allocate(port, burst, 1))
         return false;
     struct pause pause = pause_of(timers, quanta);
+    if (storm->has_empty_vector)
+        pause.timers = 0;
     framer_erase_icrc(burst->data[0], burst->length[0]);
     pause_build(burst->data[0], source->mac, &pause);
     burst->length[0] = PAUSE_FRAME_BYTES;
@@ -143,7 +147,7 @@ static uint16_t timers_to_release(const struct pause_source *source,
 static bool release(struct pause_source *source, struct storm_state *state, int64_t now_ns)
 {
     uint16_t timers = timers_to_release(source, state);
-    if (timers && !send_pause(source, timers, 0))
+    if (timers && !send_pause(source, state->storm, timers, 0))
         return false;
     note_hold(source, state, timers, 0, now_ns);
     note_frame(state, now_ns);
@@ -166,7 +170,7 @@ static int64_t poll_storm(struct pause_source *source, struct storm_state *state
         state->is_holding ? state->last_sent_ns + state->interval_ns : state->window.start_ns;
     if (now_ns < due_ns)
         return min_i64(due_ns, state->window.end_ns);
-    if (!send_pause(source, storm->timers, storm->quanta))
+    if (!send_pause(source, storm, storm->timers, storm->quanta))
         return now_ns + POLL_PERIOD_NS;
     note_hold(source, state, storm->timers, state->result.pause_ns, now_ns);
     note_frame(state, now_ns);
@@ -184,6 +188,8 @@ static int64_t poll_source(void *state, int64_t now_ns)
 
     /* The queue keeps its order, so the storms are run together, one moment after another. */
     bool keeps_moment = must_stop || source->was_refused;
+    if (!must_stop && source->storm_count > 0)
+        source->worst_late_ns = max_i64(source->worst_late_ns, now_ns - source->next_ns);
     source->at_ns = max_i64(now_ns, keeps_moment ? source->at_ns : source->next_ns);
     source->was_refused = false;
     source->next_ns = TIME_NEVER;
@@ -203,9 +209,10 @@ struct role pause_source_role(struct pause_source *source)
 
 void pause_source_collect(const struct pause_source *source, struct result *result)
 {
+    struct port_result *port = &result->ports.items[source->port_index];
+    port->worst_late_ns = max_i64(port->worst_late_ns, source->worst_late_ns);
     for (size_t timer = 0; timer < PAUSE_TIMER_COUNT; timer++)
-        result->ports.items[source->port_index].longest_hold_ns[timer] =
-            source->holds[timer].longest_ns;
+        port->longest_hold_ns[timer] = source->holds[timer].longest_ns;
     for (size_t i = 0; i < source->storm_count; i++) {
         const struct storm_state *state = &source->storms[i];
         result->storms.items[state->storm - source->trial->storms.items] = state->result;

@@ -20,8 +20,8 @@ static bool can_divide(const struct stream *stream)
 
 bool stream_share(const struct stream *whole, struct share share, struct stream *part)
 {
-    /* Streams start at different generators, so that those with few QPs spread out too. */
-    int64_t place = (int64_t)((share.index + whole->index) % share.count);
+    /* Flows start at different generators, so that those with few QPs spread out too. */
+    int64_t place = (int64_t)((share.index + whole->flow) % share.count);
     int64_t parts = can_divide(whole) ? min_i64((int64_t)share.count, whole->qps) : 1;
     if (place >= parts)
         return false;

@@ -24,8 +24,15 @@ struct trial_port {
     struct ip_address ipv4, ipv6;
     struct gateway gateways[2]; /* for IPv4, and for IPv6 */
     uint16_t vlan_id;           /* 0 for none */
-    int64_t speed_bps;          /* 0 until the port is open */
     struct nic_qos qos;
+
+    /* These are 0 until the port is open. */
+    int64_t speed_bps, cable_mm;
+    int64_t mtu_bytes; /* the longest IP packet that it was opened for */
+    /* What one of its generators, and the whole port, is trusted with. 0 for any rate. */
+    int64_t stream_frames_per_s, port_frames_per_s;
+    bool can_set_qos; /* anew for each trial */
+    bool obeys_pause, stamps_on_arrival;
 };
 
 struct weighted_size {
@@ -45,7 +52,8 @@ enum path_state {
 /* One flow from one sender. */
 struct stream {
     char name[NAME_BYTES], class_name[NAME_BYTES];
-    size_t index, flow; /* its place in the trial, and its flow's in the profile */
+    size_t index; /* its place in the trial */
+    size_t flow;  /* its flow's place in the profile. Single QPs of one flow share a generator */
     enum path_state path_state;
     size_t from, to;
     enum flow_op op;
@@ -72,7 +80,8 @@ struct stream {
 struct storm {
     size_t from;
     uint16_t timers, quanta;
-    int64_t interval_ns; /* 0 for four frames in each pause's length */
+    bool has_empty_vector; /* the times are filled in, but no priority is enabled */
+    int64_t interval_ns;   /* 0 for four frames in each pause's length */
     struct timing timing;
 };
 

@@ -48,6 +48,8 @@ enum {
     ICRC_BYTES = 4,
 };
 
+#define CABLE_PS_PER_MM 5
+
 enum ethertype {
     ETHERTYPE_IPV4 = 0x0800,
     ETHERTYPE_FOR_ARP = 0x0806,

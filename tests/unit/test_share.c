@@ -32,7 +32,7 @@ TEST(shares_send_each_qp_once_and_add_up_to_the_stream)
     struct random random = random_seeded(5, 0);
     for (int round = 0; round < 2000; round++) {
         struct stream whole = {
-            .index = random_below(&random, 40),
+            .flow = random_below(&random, 40),
             .qps = 1 + (uint32_t)random_below(&random, 100),
             .first_qpn = (uint32_t)random_below(&random, 1 << 23),
             .first_psn = (uint32_t)random_below(&random, 1 << 24),
