@@ -19,7 +19,7 @@ static struct fixture *lossy_run(void)
         port->samples.items = calloc(1, sizeof(*port->samples.items));
         port->samples.count = 1;
         port->samples.items->change.value[NIC_TX_PACKETS] = bin[FLOW_SENT];
-        port->obeys_pause = true;
+        port->obeys_pause = port->shows_pause_frames = true;
     }
     return fixture;
 }
