@@ -10,4 +10,6 @@ enum exit_status {
 
 /* `arguments[0]` is the command's name. */
 enum exit_status command_run(int count, char **arguments);
+enum exit_status command_verify(int count, char **arguments);
+enum exit_status command_discover(int count, char **arguments);
 enum exit_status command_doctor(int count, char **arguments);

@@ -1,8 +1,10 @@
 #include "console.h"
 
+#include "base/text.h"
 #include "report/table.h"
 
 #include <errno.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,7 @@
 
 static atomic_int interruptions;
 static struct {
-    time_t last_shown_s;
+    time_t last_shown_s, first_step_s;
     bool is_on_screen;
 } progress;
 
@@ -58,19 +60,57 @@ static void interrupt(int signal_number)
     atomic_store(&interruptions, now_ms - first_ms > 200 ? 2 : 1);
 }
 
+/* A terminal's line is rewritten every second, and a log gets a new one now and then. */
+static bool is_progress_due(void)
+{
+    time_t now_s = time(NULL);
+    if (now_s - progress.last_shown_s < TERMINAL_PROGRESS_S)
+        return false;
+    if (!isatty(STDERR_FILENO) && now_s - progress.last_shown_s < LOG_PROGRESS_S)
+        return false;
+    progress.last_shown_s = now_s;
+    return true;
+}
+
+static void print_progress(const char *text)
+{
+    progress.is_on_screen = isatty(STDERR_FILENO);
+    fprintf(stderr, progress.is_on_screen ? "\r\033[K%s; Ctrl-C ends the run and reports" : "%s\n",
+            text);
+}
+
 static void show_progress(void *context, int64_t elapsed_ns, int64_t duration_ns)
 {
     (void)context;
-    time_t now_s = time(NULL);
-    if (now_s - progress.last_shown_s < TERMINAL_PROGRESS_S)
+    char text[128] = "";
+    if (!is_progress_due())
         return;
-    progress.is_on_screen = isatty(STDERR_FILENO);
-    if (!progress.is_on_screen && now_s - progress.last_shown_s < LOG_PROGRESS_S)
+    text_append(text, sizeof(text), "%s of %s", format_time(elapsed_ns).text,
+                format_time(duration_ns).text);
+    print_progress(text);
+}
+
+/* The plan's pace gives way to the real one as the work goes on. */
+void console_show_step(const char *step, double done, int64_t planned_ns)
+{
+    static const char *last_step;
+    if (!progress.first_step_s)
+        progress.first_step_s = time(NULL);
+    if (!is_progress_due() && step == last_step)
         return;
-    progress.last_shown_s = now_s;
-    fprintf(stderr, "%s%s of %s; Ctrl-C ends the run and reports%s",
-            progress.is_on_screen ? "\r\033[K" : "", format_time(elapsed_ns).text,
-            format_time(duration_ns).text, progress.is_on_screen ? "" : "\n");
+    last_step = step;
+    double elapsed_s = (double)(time(NULL) - progress.first_step_s);
+    double whole_s = planned_ns
+                         ? elapsed_s + (1 - done) * (double)planned_ns / (double)NS_PER_SECOND
+                     : done > 0 ? elapsed_s / done
+                                : 0;
+    double left_s = (1 - done) * whole_s;
+    char text[128] = "";
+    text_append(text, sizeof(text), "%s: %d%% done", step, (int)(100 * done));
+    if (left_s > 0)
+        text_append(text, sizeof(text), ", about %s left",
+                    format_time((int64_t)ceil(left_s) * NS_PER_SECOND).text);
+    print_progress(text);
 }
 
 static void notify(void *context, const char *text)

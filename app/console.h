@@ -17,6 +17,8 @@ void console_print_warnings(const struct judgement *judgement);
 
 /* From now on Ctrl-C ends the trial in good order, and a long one shows its progress. */
 struct trial_watch console_watch(void);
+/* For work in named steps, of which `done` is over. `planned_ns` is its whole length, or 0. */
+void console_show_step(const char *step, double done, int64_t planned_ns);
 void console_end_progress(void);
 
 /* Returns the status, unless standard output could not be written. */

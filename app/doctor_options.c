@@ -45,6 +45,8 @@ const struct command_syntax DOCTOR_SYNTAX = {
     "--write-testbed lab.yaml",
     OPTIONS,
     COUNT_OF(OPTIONS),
+    NULL,
+    0,
 };
 
 bool doctor_options_read(struct doctor_options *options, int count, char **arguments,

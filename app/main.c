@@ -12,6 +12,8 @@ static const struct command {
     enum exit_status (*perform)(int count, char **arguments);
 } COMMANDS[] = {
     {"run", "send a profile's traffic and measure it; with a policy, judge it", command_run},
+    {"verify", "test a switch against its policy", command_verify},
+    {"discover", "measure an unknown switch and print its policy", command_discover},
     {"doctor", "check the host and its NICs, and say what fixes each fault", command_doctor},
 };
 

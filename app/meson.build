@@ -1,12 +1,13 @@
 executable(
     'rocebench',
     files(
-        'console.c', 'doctor.c', 'doctor_options.c', 'main.c', 'options.c', 'run.c', 'run_inputs.c',
-        'run_options.c',
+        'bench_session.c', 'console.c', 'discover.c', 'doctor.c', 'doctor_options.c', 'hook.c',
+        'main.c', 'options.c', 'rig.c', 'rig_options.c', 'run.c', 'run_inputs.c', 'run_options.c',
+        'verify.c',
     ),
     dependencies: [
         libs['capture'], libs['checks'], libs['report'], libs['fabric'], libs['dataplane'],
-        libs['doctor'],
+        libs['doctor'], libs['verify'], libs['discover'],
     ],
     install: true,
 )

@@ -17,18 +17,29 @@ struct getopt_tables {
     char letters[2 * MOST_OPTIONS + 4];
 };
 
+static size_t count_of(const struct command_syntax *syntax)
+{
+    return syntax->option_count + syntax->shared_count;
+}
+
+static const struct command_option *option_at(const struct command_syntax *syntax, size_t place)
+{
+    return place < syntax->option_count ? &syntax->options[place]
+                                        : &syntax->shared[place - syntax->option_count];
+}
+
 static void build_tables(const struct command_syntax *syntax, struct getopt_tables *tables)
 {
     *tables = (struct getopt_tables){.letters = "-:h"};
-    for (size_t i = 0; i < syntax->option_count; i++) {
-        const struct command_option *option = &syntax->options[i];
+    for (size_t i = 0; i < count_of(syntax); i++) {
+        const struct command_option *option = option_at(syntax, i);
         tables->longs[i] = (struct option){option->field.key, option->field.type != NULL, NULL,
                                            option->letter ? option->letter : FIRST_OPTION + (int)i};
         if (option->letter)
             text_append(tables->letters, sizeof(tables->letters), "%c%s", option->letter,
                         option->field.type ? ":" : "");
     }
-    tables->longs[syntax->option_count] = (struct option){"help", no_argument, NULL, 'h'};
+    tables->longs[count_of(syntax)] = (struct option){"help", no_argument, NULL, 'h'};
 }
 
 static bool fail_unknown(const struct command_syntax *syntax, const char *typed,
@@ -38,8 +49,8 @@ static bool fail_unknown(const struct command_syntax *syntax, const char *typed,
     text_copy(name, sizeof(name), typed + strspn(typed, "-"));
     name[strcspn(name, "=")] = '\0';
     struct suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < syntax->option_count; i++)
-        suggestion_consider(&suggestion, syntax->options[i].field.key);
+    for (size_t i = 0; i < count_of(syntax); i++)
+        suggestion_consider(&suggestion, option_at(syntax, i)->field.key);
 
     error_set(error, "unknown option \"%s\"; ", typed);
     if (suggestion.best)
@@ -49,7 +60,7 @@ static bool fail_unknown(const struct command_syntax *syntax, const char *typed,
 
 static bool store(struct command_line *line, size_t place, const char *text, struct error *error)
 {
-    const struct field *field = &line->syntax->options[place].field;
+    const struct field *field = &option_at(line->syntax, place)->field;
     void *value = (char *)line + field->offset;
     char label[64] = "--";
     text_append(label, sizeof(label), "%s", field->key);
@@ -72,8 +83,8 @@ static bool take(struct command_line *line, int code, const char *typed, struct 
         line->operands[line->operand_count++] = optarg;
         return true;
     }
-    for (size_t i = 0; i < syntax->option_count; i++)
-        if (code == FIRST_OPTION + (int)i || code == syntax->options[i].letter)
+    for (size_t i = 0; i < count_of(syntax); i++)
+        if (code == FIRST_OPTION + (int)i || code == option_at(syntax, i)->letter)
             return store(line, i, optarg, error);
     return fail_unknown(syntax, typed, error);
 }
@@ -104,7 +115,7 @@ void options_free(struct command_line *line)
 bool options_have(const struct command_line *line, const char *name)
 {
     FOR_EACH_BIT(place, line->given)
-        if (strcmp(line->syntax->options[place].field.key, name) == 0)
+        if (strcmp(option_at(line->syntax, place)->field.key, name) == 0)
             return true;
     return false;
 }
@@ -112,8 +123,8 @@ bool options_have(const struct command_line *line, const char *name)
 void options_print_help(const struct command_syntax *syntax, FILE *out)
 {
     fprintf(out, "Usage: rocebench %s %s\n\n", syntax->name, syntax->usage);
-    for (size_t i = 0; i < syntax->option_count; i++) {
-        const struct command_option *option = &syntax->options[i];
+    for (size_t i = 0; i < count_of(syntax); i++) {
+        const struct command_option *option = option_at(syntax, i);
         char form[64] = "";
         if (option->letter)
             text_append(form, sizeof(form), "-%c, ", option->letter);

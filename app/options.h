@@ -18,6 +18,8 @@ struct command_syntax {
     const char *name, *usage, *example;
     const struct command_option *options;
     size_t option_count;
+    const struct command_option *shared; /* with other commands; they follow its own, or are NULL */
+    size_t shared_count;
 };
 
 /* Starts each command's own record of its options. */

@@ -5,9 +5,6 @@
 #include "capture/capture.h"
 #include "checks/judge_run.h"
 #include "report/folder.h"
-#include "report/json.h"
-#include "report/table.h"
-#include "report/terminal.h"
 
 #include <time.h>
 
@@ -40,13 +37,13 @@ static void complete_trial(struct trial *trial, struct trial_runner *runner,
     runner->describe_ports(runner, trial);
     trial->icrc_checking = (enum icrc_checking)options->icrc_checking;
     FOR_EACH(port, trial->ports)
-        if (options->testbed && port->speed_bps > FASTEST_FULLY_CHECKED_BPS &&
-            !options_have(&options->line, "icrc"))
+        if (options->rig.testbed && port->speed_bps > FASTEST_FULLY_CHECKED_BPS &&
+            !options_have(&options->rig.line, "icrc"))
             trial->icrc_checking = ICRC_CHECK_SAMPLE;
 
     /* A real fabric may still hold frames of an earlier run with the same seed. */
     struct timespec now = {0};
-    if (options->testbed)
+    if (options->rig.testbed)
         clock_gettime(CLOCK_REALTIME, &now);
     trial_number_streams(trial, (uint64_t)(now.tv_sec * NS_PER_SECOND + now.tv_nsec));
 }
@@ -57,8 +54,8 @@ static struct capture *open_capture(const struct run_inputs *inputs,
     struct capture_interface interfaces[MOST_PORTS];
     for (size_t i = 0; i < inputs->trial.ports.count; i++) {
         const struct trial_port *port = &inputs->trial.ports.items[i];
-        const char *description = options->testbed
-                                      ? testbed_find(&inputs->testbed, port->name)->device
+        const char *description = options->rig.testbed
+                                      ? testbed_find(&inputs->rig.testbed, port->name)->device
                                       : "embedded fabric";
         interfaces[i] = (struct capture_interface){port->name, description, port->speed_bps};
     }
@@ -67,45 +64,13 @@ static struct capture *open_capture(const struct run_inputs *inputs,
                         error);
 }
 
-static void judge(const struct run_inputs *inputs, const struct run_options *options,
-                  struct result *result)
+static void judge(const struct run_inputs *inputs, struct result *result)
 {
     result->profile_name = inputs->profile.name;
     result->policy_name = inputs->judged ? inputs->judged->name : NULL;
-    if (result->is_embedded) {
-        result->switch_name = inputs->dataplane.switch_policy->name;
-        result->nic_name = nic_model_name(options->nic_model);
-    }
+    rig_describe(&inputs->rig, result);
     judge_run(&(struct run_evidence){&inputs->profile, inputs->judged, &inputs->trial, result},
               &result->judgement);
-}
-
-static enum exit_status status_of(const struct judgement *judgement,
-                                  const struct run_options *options)
-{
-    enum severity fatal = options->fail_on == FAIL_ON_WARNING ? SEVERITY_WARNING : SEVERITY_ERROR;
-    enum verdict verdict = judgement_verdict(judgement);
-    if (verdict == VERDICT_FAIL ||
-        (options_have(&options->line, "fail-on") && judgement_has_finding(judgement, fatal)))
-        return EXIT_FAILED;
-    return verdict == VERDICT_INCONCLUSIVE ? EXIT_INCONCLUSIVE : EXIT_DONE;
-}
-
-static enum exit_status report(const struct result *result, const struct run_options *options)
-{
-    struct error error;
-    if (result->judgement.ran_out_of_memory) {
-        error_no_memory(&error);
-        return console_fail(&error);
-    }
-    bool is_complete = !options->folder || report_folder_write(options->folder, result, &error);
-    if (options->wants_json) {
-        console_print_warnings(&result->judgement);
-        is_complete &= report_json(result, stdout) || error_no_memory(&error);
-    } else {
-        report_terminal(result, stdout);
-    }
-    return is_complete ? status_of(&result->judgement, options) : console_fail(&error);
 }
 
 /* A capture that fails does not cost the measurements: they are reported first. */
@@ -125,8 +90,8 @@ static enum exit_status run_on(struct trial_runner *runner, struct run_inputs *i
     bool is_captured =
         !watch.capture || capture_close(watch.capture, &result.capture, &capture_error);
     if (has_run)
-        judge(inputs, options, &result);
-    enum exit_status status = has_run ? report(&result, options) : console_fail(&error);
+        judge(inputs, &result);
+    enum exit_status status = has_run ? rig_report(&inputs->rig, &result) : console_fail(&error);
     result_free(&result);
     return is_captured ? status : console_fail(&capture_error);
 }
@@ -138,10 +103,10 @@ static enum exit_status run_profile(const struct run_options *options)
     struct trial_watch watch;
     struct trial_runner *runner = NULL;
     if (run_inputs_load(&inputs, options, &error) &&
-        (!options->folder || report_folder_prepare(options->folder, &error))) {
+        (!options->rig.folder || report_folder_prepare(options->rig.folder, &error))) {
         watch = console_watch();
-        inputs.dataplane.watch = &watch;
-        runner = dataplane_open(&inputs.dataplane, &inputs.trial, &error);
+        inputs.rig.dataplane.watch = &watch;
+        runner = dataplane_open(&inputs.rig.dataplane, &inputs.trial, &error);
     }
     enum exit_status status = runner ? run_on(runner, &inputs, options) : console_fail(&error);
     if (runner)
@@ -157,16 +122,16 @@ enum exit_status command_run(int count, char **arguments)
     enum exit_status status = EXIT_DONE;
     if (!run_options_read(&options, count, arguments, &error)) {
         status = console_fail(&error);
-    } else if (options.line.wants_help) {
+    } else if (options.rig.line.wants_help) {
         options_print_help(&RUN_SYNTAX, stdout);
-    } else if (options.line.operand_count > 0) {
+    } else if (options.rig.line.operand_count > 0) {
         status = run_profile(&options);
-    } else if (options.line.given == 0 && options.line.after_dashes.count == 0) {
+    } else if (options.rig.line.given == 0 && options.rig.line.after_dashes.count == 0) {
         status = list_profiles();
     } else {
         error_set(&error, "run needs a PROFILE; `rocebench run` alone lists the shipped ones");
         status = console_fail(&error);
     }
-    options_free(&options.line);
+    options_free(&options.rig.line);
     return status;
 }

@@ -1,18 +1,15 @@
 /* The files that a run is given, and the trial that they make. */
 #pragma once
 
+#include "rig.h"
 #include "run_options.h"
-
-#include "dataplane/dataplane.h"
 
 struct run_inputs {
     struct profile profile;
     struct trial trial;
-    struct dataplane_settings dataplane;
+    struct rig rig;
     const struct policy *judged; /* NULL without --policy */
-
-    struct policy policy, switch_policy;
-    struct testbed testbed;
+    struct policy policy;
 };
 
 /* Free them even on failure. */

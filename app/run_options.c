@@ -1,66 +1,20 @@
 #include "run_options.h"
 
 #include "capture/capture.h"
-#include "fabric/nic.h"
 #include "trial/trial.h"
 
 #include <string.h>
 
-static const char *const NIC_MODELS[] = {[NIC_MLX5] = "mlx5",
-                                         [NIC_TRANSPARENT] = "transparent",
-                                         [NIC_NO_PAUSE_TX] = "no-pause-tx",
-                                         NULL};
 static const char *const ICRC_CHECKING[] = {
     [ICRC_CHECK_ALL] = "all", [ICRC_CHECK_SAMPLE] = "sample", [ICRC_CHECK_OFF] = "off", NULL};
-static const char *const SEVERITIES[] = {
-    [FAIL_ON_ERROR] = "error", [FAIL_ON_WARNING] = "warning", NULL};
 
 #define AT(member) offsetof(struct run_options, member)
 static const struct command_option OPTIONS[] = {
     {{"policy", AT(policy), .type = &TEXT_VALUE}, "POLICY", "judge the run against this policy", 0},
-    {{"testbed", AT(testbed), .type = &TEXT_VALUE},
-     "FILE",
-     "use real ports; without it, no device is touched",
-     0},
-    {{"configure-nic", .offset = AT(configures_nics)},
-     NULL,
-     "set the mlx5 NICs' trust, DSCP map and PFC to the policy's, and restore them on exit",
-     0},
-    {{"allow-default-route", .offset = AT(allows_default_route)},
-     NULL,
-     "use a port even if it carries this host's default route",
-     0},
-    {{"lldp-wait", AT(lldp_wait_ns), &TIME_VALUE, .highest = 3600 * NS_PER_SECOND},
-     "TIME",
-     "before the load, wait up to this long to hear the switch's LLDP on each port",
-     0},
-    {{"switch", AT(switch_policy), .type = &TEXT_VALUE},
-     "POLICY",
-     "what the embedded switch really does (default: the policy, or ai-fabric-400g)",
-     0},
-    {{"nic", AT(nic_model), &CHOICE_VALUE, .choices = NIC_MODELS},
-     "MODEL",
-     "the embedded NICs: mlx5 (default), transparent or no-pause-tx",
-     0},
-    {{"speed", AT(speed_bps), &SPEED_VALUE, .lowest = SLOWEST_LINK_BPS,
-      .highest = FASTEST_LINK_BPS},
-     "RATE",
-     "the embedded links' speed (default: the switch's)",
-     0},
-    {{"realtime", .offset = AT(is_realtime)},
-     NULL,
-     "run the embedded fabric on the real clock, with roles on their own lcores",
-     0},
     {{"duration", AT(duration_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = LONGEST_TIME_NS},
      "TIME",
      "how long to send, in place of the profile's",
      0},
-    {{"seed", AT(seed), &COUNT_VALUE, .highest = INT64_MAX},
-     "N",
-     "the seed, in place of the profile's",
-     0},
-    {{"json", .offset = AT(wants_json)}, NULL, "print only the result document", 0},
-    {{"output", AT(folder), .type = &TEXT_VALUE}, "DIR", "also write DIR/result.json", 'o'},
     {{"capture", AT(capture), .type = &TEXT_VALUE},
      "FILE",
      "write what the ports received: pcapng, or classic pcap for a name ending in .pcap",
@@ -73,15 +27,6 @@ static const struct command_option OPTIONS[] = {
      "WHICH",
      "check ICRCs on all, a sample or off (default: all; a sample on real ports above 25G)",
      0},
-    {{"fail-on", AT(fail_on), &CHOICE_VALUE, .choices = SEVERITIES},
-     "SEVERITY",
-     "exit 1 on a finding of this severity or worse: error or warning",
-     0},
-    {{"lcores", AT(cpus), &CPU_RANGE_VALUE, .most_items = 1024},
-     "LIST",
-     "the CPUs for generators and analyzers, as in 2-5,8",
-     0},
-    {{"verbose", .offset = AT(is_verbose)}, NULL, "show DPDK's log", 'v'},
 };
 #undef AT
 
@@ -93,34 +38,9 @@ const struct command_syntax RUN_SYNTAX = {
     "incast --policy ai-fabric-400g --capture incast.pcapng --snaplen 128",
     OPTIONS,
     COUNT_OF(OPTIONS),
+    RIG_OPTIONS,
+    RIG_OPTION_COUNT,
 };
-
-const char *nic_model_name(int model)
-{
-    return NIC_MODELS[model];
-}
-
-/* Lcores are laid out from the CPUs, so the EAL's own `-l` is taken to mean --lcores. */
-static bool take_eal_lcores(struct run_options *options, struct error *error)
-{
-    static const struct field list = {"l", .type = &CPU_RANGE_VALUE, .most_items = 1024};
-    char **words = options->line.after_dashes.items;
-    size_t count = options->line.after_dashes.count, kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (strncmp(words[i], "--lcores", 8) == 0 || strncmp(words[i], "-c", 2) == 0)
-            return error_set(error, "%s is not for the EAL here: give --lcores LIST before the --",
-                             words[i]);
-        if (strncmp(words[i], "-l", 2) != 0) {
-            words[kept++] = words[i];
-            continue;
-        }
-        const char *text = words[i][2] || i + 1 == count ? words[i] + 2 : words[++i];
-        if (!schema_read_text(&list, "-l", text, &options->line.arena, &options->cpus, error))
-            return false;
-    }
-    options->line.after_dashes.count = kept;
-    return true;
-}
 
 static bool check_capture_name(const char *name, struct error *error)
 {
@@ -134,23 +54,18 @@ static bool check_capture_name(const char *name, struct error *error)
 
 bool run_options_read(struct run_options *options, int count, char **arguments, struct error *error)
 {
-    static const char *const only_embedded[] = {"switch", "nic", "speed", "realtime"};
     *options = (struct run_options){0};
-    if (!options_read(&RUN_SYNTAX, count, arguments, &options->line, error))
+    if (!rig_options_read(&RUN_SYNTAX, &options->rig, count, arguments, error))
         return false;
-    if (options->line.operand_count > 1)
+    const struct command_line *line = &options->rig.line;
+    if (line->operand_count > 1)
         return error_set(error, "run takes one profile, but got \"%s\" and \"%s\"",
-                         options->line.operands[0], options->line.operands[1]);
-    for (size_t i = 0; options->testbed && i < COUNT_OF(only_embedded); i++)
-        if (options_have(&options->line, only_embedded[i]))
-            return error_set(error, "--%s is for the embedded fabric, and --testbed replaces that",
-                             only_embedded[i]);
-    if (options->configures_nics && (!options->testbed || !options->policy))
+                         line->operands[0], line->operands[1]);
+    if (options->rig.configures_nics && (!options->rig.testbed || !options->policy))
         return error_set(error, "--configure-nic needs --testbed and --policy");
-    if (options_have(&options->line, "snaplen") && !options->capture)
+    if (options_have(line, "snaplen") && !options->capture)
         return error_set(error, "--snaplen needs --capture FILE");
     if (options->snap_bytes == 0)
         options->snap_bytes = CAPTURE_WHOLE_FRAMES;
-    return (!options->capture || check_capture_name(options->capture, error)) &&
-           take_eal_lcores(options, error);
+    return !options->capture || check_capture_name(options->capture, error);
 }

@@ -5,7 +5,8 @@ folders = [
     'result',
     'port', 'trial', 'capture',
     'traffic', 'analysis', 'fabric',
-    'checks', 'host', 'report',
+    'checks', 'measure', 'host', 'report',
+    'verify', 'discover',
     'dataplane', 'doctor',
 ]
 

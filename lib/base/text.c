@@ -41,6 +41,20 @@ void text_append_item(char *buffer, size_t size, const char *item)
     text_append(buffer, size, "%s%s", buffer[0] ? ", " : "", item);
 }
 
+void text_append_ranges(char *buffer, size_t size, uint64_t mask)
+{
+    const char *separator = "";
+    FOR_EACH_BIT(first, mask & ~(mask << 1)) {
+        uint64_t last = first;
+        while (last < 63 && has_bit(mask, last + 1))
+            last++;
+        text_append(buffer, size, "%s%d", separator, (int)first);
+        if (last > first)
+            text_append(buffer, size, "-%d", (int)last);
+        separator = ", ";
+    }
+}
+
 size_t text_control_bytes(const char *text)
 {
     const unsigned char *bytes = (const unsigned char *)text;

@@ -14,6 +14,9 @@ void text_append_va(char *buffer, size_t size, const char *format, va_list argum
 /* Appends an item to a list whose items are set apart by commas. */
 void text_append_item(char *buffer, size_t size, const char *item);
 
+/* Appends the numbers of a mask's set bits, as in `0-25, 27, 48`. */
+void text_append_ranges(char *buffer, size_t size, uint64_t mask);
+
 /* The length in bytes of the control character at the start of `text`, or 0. */
 size_t text_control_bytes(const char *text);
 

@@ -25,6 +25,7 @@ struct dataplane {
     struct eal eal;
 
     int64_t cpu_count, wanted_lcores;
+    bool has_run;
 
     struct station stations[MOST_PORTS]; /* without a port where there is nobody to talk to */
     struct open_port ports[MOST_PORTS];  /* in the trial's order */

@@ -173,6 +173,13 @@ static int64_t poll_ports(void *state, int64_t now_ns)
     return TIME_NEVER;
 }
 
+static void wait_for_counters(struct run *run, int64_t least_ns)
+{
+    for (size_t i = 0; i < run->trial->ports.count; i++)
+        least_ns = max_i64(least_ns, run->counted_ports[i]->counter_reading_ns);
+    host_clock_wait(&run->dataplane->clock, least_ns);
+}
+
 /* In the order in which frames flow, so that one virtual step carries them as far as it can. */
 static bool add_roles(struct run *run, struct result *result)
 {
@@ -192,14 +199,10 @@ static bool add_roles(struct run *run, struct result *result)
         add_role(run, (struct role){run, poll_ports}, CONTROL_THREAD);
     add_role(run, counter_sampler_role(&run->sampler), SLOW_THREAD);
     add_role(run, supervisor_role(&run->supervisor), CONTROL_THREAD);
+    if (dataplane->has_run) /* the last trial has only just read them */
+        wait_for_counters(run, 0);
+    dataplane->has_run = true;
     return counter_sampler_init(&run->sampler, run->trial, run->counted_ports, result);
-}
-
-static void wait_for_counters(struct run *run, int64_t least_ns)
-{
-    for (size_t i = 0; i < run->trial->ports.count; i++)
-        least_ns = max_i64(least_ns, run->counted_ports[i]->counter_reading_ns);
-    host_clock_wait(&run->dataplane->clock, least_ns);
 }
 
 static void perform(struct run *run)

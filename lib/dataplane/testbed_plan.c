@@ -5,6 +5,7 @@
 
 #include <rte_version.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 #define GUESSED_SPEED_BPS (10 * GIGA)
 

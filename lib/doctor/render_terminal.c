@@ -126,7 +126,7 @@ static void print_host(const struct survey *survey, FILE *out)
     if (survey->ports.count == 0)
         return;
     table_print(&(struct table){CARD_COLUMNS, COUNT_OF(CARD_COLUMNS), survey->ports.count,
-                                fill_card, survey},
+                                fill_card, survey, .indent = 0},
                 out);
     fputc('\n', out);
 }
@@ -140,7 +140,7 @@ static void print_loopback(const struct loopback *loopback, FILE *out)
                 loopback->from->name, loopback->to->name, (long)loopback->lcores);
     print_wrapped(line, 0, 2, out);
     table_print(&(struct table){RATE_COLUMNS, COUNT_OF(RATE_COLUMNS), loopback->rates.count,
-                                fill_rate, loopback},
+                                fill_rate, loopback, .indent = 0},
                 out);
     if (loopback->least_latency_ns != UNMEASURED)
         fprintf(out, "\nLatency floor: %s; median %s, p99 %s. Time source: %s.",

@@ -1,5 +1,7 @@
 #include "fabric/switch_rules.h"
 
+#include "wire/protocol.h"
+
 /* What a policy leaves out is as in ai-fabric-400g, or as in a typical switch of its kind. */
 #define DEFAULT_XOFF_BYTES 584832
 #define DEFAULT_HYSTERESIS_BYTES (584832 - 580800)

@@ -27,23 +27,37 @@ bool report_folder_prepare(const char *folder, struct error *error)
     return access(path, W_OK | X_OK) == 0 || fail(folder, error);
 }
 
-static bool write_json(const char *path, const struct result *result)
+typedef bool writer(const struct result *result, FILE *out);
+
+static bool write_file(const char *path, writer *write, const struct result *result)
 {
     FILE *file = fopen(path, "w");
     if (!file)
         return false;
-    bool is_written = report_json(result, file) && !ferror(file);
+    bool is_written = write(result, file) && !ferror(file);
     return fclose(file) == 0 && is_written;
 }
 
-bool report_folder_write(const char *folder, const struct result *result, struct error *error)
+static bool replace(const char *folder, const char *name, writer *write,
+                    const struct result *result, struct error *error)
 {
     char path[PATH_MAX], draft[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/result.json", folder);
-    snprintf(draft, sizeof(draft), "%s/.result.json.%ld", folder, (long)getpid());
-    if (write_json(draft, result) && rename(draft, path) == 0)
+    snprintf(path, sizeof(path), "%s/%s", folder, name);
+    snprintf(draft, sizeof(draft), "%s/.%s.%ld", folder, name, (long)getpid());
+    if (write_file(draft, write, result) && rename(draft, path) == 0)
         return true;
     fail(path, error);
     unlink(draft);
     return false;
+}
+
+static bool write_policy(const struct result *result, FILE *out)
+{
+    return fputs(result->discovered_text, out) >= 0;
+}
+
+bool report_folder_write(const char *folder, const struct result *result, struct error *error)
+{
+    return replace(folder, "result.json", report_json, result, error) &&
+           (!result->discovered || replace(folder, "discovered.yaml", write_policy, result, error));
 }

@@ -2,14 +2,7 @@
 
 #include "report/json_values.h"
 
-#include <math.h>
-
 #define FORMAT_VERSION 1
-
-static json_t *with_text(json_t *object, const char *key, const char *text)
-{
-    return text && text[0] ? json_with(object, key, json_of_text(text)) : object;
-}
 
 static json_t *of_totals(const struct result *result)
 {
@@ -39,48 +32,22 @@ static json_t *of_totals(const struct result *result)
     return json_with(totals, "retransmitted", is_known ? json_integer(0) : json_null());
 }
 
-static json_t *of_check(const struct check *check)
-{
-    json_t *measured = json_object();
-    for (size_t i = 0; i < check->measured_count; i++) {
-        double value = check->measured[i].value;
-        bool is_whole = value == floor(value) && fabs(value) < 0x1p53;
-        measured = json_with(measured, check->measured[i].key,
-                             is_whole ? json_integer((json_int_t)value) : json_of_number(value));
-    }
-    json_t *row = with_text(json_object(), "name", check->name);
-    row = with_text(row, "class", check->class_name);
-    row = with_text(row, "flow", check->flow_name);
-    row = with_text(row, "port", check->port_name);
-    row = with_text(row, "verdict", verdict_name(check->verdict));
-    row = with_text(row, "reason", check->reason);
-    return json_with(row, "measured", measured);
-}
-
-static json_t *with_judgement(json_t *document, const struct judgement *judgement)
-{
-    json_t *checks = json_array(), *findings = json_array();
-    FOR_EACH(check, judgement->checks)
-        checks = json_with_item(checks, of_check(check));
-    FOR_EACH(finding, judgement->findings)
-        findings = json_with_item(findings, json_pack("{ss ss so}", "id", finding->id, "severity",
-                                                      severity_name(finding->severity), "message",
-                                                      json_of_text(finding->message)));
-    return json_with(json_with(document, "checks", checks), "findings", findings);
-}
-
 static json_t *of_model(const struct result *result)
 {
     const struct model_result *model = &result->model;
+    json_t *object = json_pack("{so so ss}", "switch", json_of_text(result->switch_name), "nic",
+                               json_of_text(result->nic_name), "clock",
+                               result->has_virtual_clock ? "virtual" : "realtime");
+    if (result->kind != RESULT_OF_RUN)
+        return object;
     json_t *drops = json_object();
     for (enum model_drop reason = 0; reason < MODEL_DROP_COUNT; reason++)
         drops = json_with(drops, model_drop_name(reason), json_integer(model->drops[reason]));
-    return json_pack("{so so ss sI so sI sI sI}", "switch", json_of_text(result->switch_name),
-                     "nic", json_of_text(result->nic_name), "clock",
-                     result->has_virtual_clock ? "virtual" : "realtime", "dropped",
-                     (json_int_t)model_dropped(model), "drops", drops, "marked",
-                     (json_int_t)model->marked, "pfc_sent", (json_int_t)model->pfc_sent,
-                     "watchdog_trips", (json_int_t)model->watchdog_trips);
+    object = json_with(object, "dropped", json_integer(model_dropped(model)));
+    object = json_with(object, "drops", drops);
+    object = json_with(object, "marked", json_integer(model->marked));
+    object = json_with(object, "pfc_sent", json_integer(model->pfc_sent));
+    return json_with(object, "watchdog_trips", json_integer(model->watchdog_trips));
 }
 
 static json_t *of_heading(const struct result *result)
@@ -91,16 +58,24 @@ static json_t *of_heading(const struct result *result)
                                  verdict_name(judgement_verdict(&result->judgement)), "duration_ns",
                                  (json_int_t)result->duration_ns, "seed", (json_int_t)result->seed,
                                  "interrupted", result->was_interrupted);
-    document = with_text(document, "profile_name", result->profile_name);
-    return with_text(document, "policy_name", result->policy_name);
+    document = json_with_text(document, "profile_name", result->profile_name);
+    return json_with_text(document, "policy_name", result->policy_name);
 }
 
-bool report_json(const struct result *result, FILE *out)
+static json_t *of_plan(const struct result *result)
 {
-    json_t *document = with_judgement(of_heading(result), &result->judgement);
-    document = json_with(document, "totals", of_totals(result));
-    if (result->is_embedded)
-        document = json_with(document, "model", of_model(result));
+    json_t *rows = json_array();
+    for (size_t i = 0; i < result->plan.count; i++) {
+        const struct planned_check *check = &result->plan.items[i];
+        rows = json_with_item(rows, json_pack("{ss sb ss* sI}", "name", check->name, "runs",
+                                              !check->skip_reason, "reason", check->skip_reason,
+                                              "duration_ns", (json_int_t)check->duration_ns));
+    }
+    return rows;
+}
+
+static json_t *with_run(json_t *document, const struct result *result)
+{
     if (result->capture.path)
         document = json_with(document, "capture",
                              json_pack("{so so so}", "path", json_of_text(result->capture.path),
@@ -110,6 +85,27 @@ bool report_json(const struct result *result, FILE *out)
         document = json_with(document, "pauses_sent", json_of_storms(result));
     document = json_with(document, "ports", json_of_ports(result));
     document = json_with(document, "pauses", json_of_pauses(result));
-    document = json_with(document, "flows", json_of_flows(result));
-    return json_print(document, out);
+    return json_with(document, "flows", json_of_flows(result));
+}
+
+static json_t *with_trials(json_t *document, const struct result *result)
+{
+    document = json_with(document, "trials", json_integer(result->trials));
+    document = json_with(document, "frames_sent", json_integer(result->frames_sent));
+    document = json_with(document, "ports", json_of_ports(result));
+    return result->discovered ? json_with(document, "policy", json_of_policy(result->discovered))
+                              : document;
+}
+
+bool report_json(const struct result *result, FILE *out)
+{
+    json_t *document = json_with_judgement(of_heading(result), &result->judgement);
+    if (result->kind != RESULT_OF_PLAN)
+        document = json_with(document, "totals", of_totals(result));
+    if (result->is_embedded)
+        document = json_with(document, "model", of_model(result));
+    if (result->kind == RESULT_OF_PLAN)
+        return json_print(json_with(document, "plan", of_plan(result)), out);
+    return json_print((result->kind == RESULT_OF_RUN ? with_run : with_trials)(document, result),
+                      out);
 }

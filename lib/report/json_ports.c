@@ -84,6 +84,8 @@ static json_t *of_port(const struct port_result *port)
     row = json_with(row, "frames", json_integer(port->totals[TOTAL_FRAMES]));
     row = json_with(row, "foreign", json_integer(port->totals[TOTAL_FOREIGN]));
     row = json_with(row, "misdelivered", json_integer(port->totals[TOTAL_MISDELIVERED]));
+    if (port->samples.count == 0) /* it stands for many trials */
+        return row;
     row = json_with(row, "dropped", json_of_count(port_receive_drops(port)));
     row = json_with(row, "pause_visible", of_visible_priorities(port));
     return json_with(row, "counters", of_counters(port));

@@ -20,6 +20,11 @@ json_t *json_with(json_t *object, const char *key, json_t *value)
     return NULL;
 }
 
+json_t *json_with_text(json_t *object, const char *key, const char *text)
+{
+    return text && text[0] ? json_with(object, key, json_of_text(text)) : object;
+}
+
 json_t *json_with_item(json_t *array, json_t *item)
 {
     if (json_array_append_new(array, item) == 0)

@@ -18,6 +18,11 @@ bool json_print(json_t *document, FILE *out);
 json_t *json_with(json_t *object, const char *key, json_t *value);
 json_t *json_with_item(json_t *array, json_t *item);
 
+/* Leaves the key out if there is no text. */
+json_t *json_with_text(json_t *object, const char *key, const char *text);
+
+json_t *json_with_judgement(json_t *document, const struct judgement *judgement);
+json_t *json_of_policy(const struct policy *policy);
 json_t *json_of_column(const struct series *series, uint32_t column, uint32_t bin_count);
 
 json_t *json_of_flows(const struct result *result);

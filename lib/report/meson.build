@@ -1,5 +1,6 @@
 sources = files(
-    'folder.c', 'json.c', 'json_flows.c', 'json_ports.c', 'json_values.c', 'table.c', 'terminal.c',
+    'folder.c', 'json.c', 'json_flows.c', 'json_judgement.c', 'json_policy.c', 'json_ports.c',
+    'json_values.c', 'table.c', 'terminal.c', 'terminal_figures.c', 'terminal_judgement.c',
     'terminal_tables.c',
 )
 uses = [libs['base'], libs['wire'], libs['spec'], libs['result'], dependency('jansson')]

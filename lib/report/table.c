@@ -76,7 +76,7 @@ static size_t column_width(const struct table *table, size_t column)
 
 static void print_row(const struct table *table, size_t row, const size_t *widths, FILE *out)
 {
-    size_t owed_spaces = 0;
+    size_t owed_spaces = table->indent;
     for (size_t column = 0; column < table->column_count; column++) {
         if (widths[column] == 0)
             continue;
@@ -98,4 +98,14 @@ void table_print(const struct table *table, FILE *out)
         widths[column] = column_width(table, column);
     for (size_t row = 0; row <= table->row_count; row++)
         print_row(table, row, widths, out);
+}
+
+void print_line(FILE *out, const char *format, ...)
+{
+    char line[LINE_BYTES] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    text_append_va(line, sizeof(line), format, arguments);
+    va_end(arguments);
+    print_wrapped(line, 0, 2, out);
 }

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#define LINE_BYTES 4096
 #define TABLE_MOST_COLUMNS 16
 #define TABLE_CELL_BYTES (2 * NAME_BYTES + 8)
 
@@ -21,6 +22,7 @@ struct table {
     /* Writes one cell into an empty string of TABLE_CELL_BYTES. */
     void (*fill)(const void *context, size_t row, size_t column, char *cell);
     const void *context;
+    size_t indent;
 };
 
 void table_print(const struct table *table, FILE *out);
@@ -30,5 +32,8 @@ void print_plain(const char *text, FILE *out);
 
 /* Continues a line that is `column` wide so far, breaking at spaces, and ends it. */
 void print_wrapped(const char *text, size_t column, size_t indent, FILE *out);
+
+/* Wraps a whole line, and indents what follows its first part. */
+void print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 size_t display_width(const char *text);

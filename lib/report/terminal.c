@@ -2,24 +2,7 @@
 
 #include "base/text.h"
 #include "report/table.h"
-
-#include <ctype.h>
-#include <string.h>
-
-#define LABEL_WIDTH 14
-#define LINE_BYTES 2048
-
-static void print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
-
-static void print_line(FILE *out, const char *format, ...)
-{
-    char line[LINE_BYTES] = "";
-    va_list arguments;
-    va_start(arguments, format);
-    text_append_va(line, sizeof(line), format, arguments);
-    va_end(arguments);
-    print_wrapped(line, 0, 2, out);
-}
+#include "spec/values.h"
 
 static void print_port(const struct port_result *port, FILE *out)
 {
@@ -36,20 +19,39 @@ static void print_port(const struct port_result *port, FILE *out)
                format_speed(port->speed_bps).text, more);
 }
 
+static void print_model_setting(const struct result *result, FILE *out)
+{
+    int64_t slowest_bps = FASTEST_LINK_BPS, fastest_bps = 0;
+    FOR_EACH(port, result->ports) {
+        slowest_bps = min_i64(slowest_bps, port->speed_bps);
+        fastest_bps = max_i64(fastest_bps, port->speed_bps);
+    }
+    bool is_mixed = slowest_bps < fastest_bps;
+    print_line(out, "%zu ports at %s%s%s, the switch %s, %s NICs, seed %ld", result->ports.count,
+               format_speed(slowest_bps).text, is_mixed ? " to " : "",
+               is_mixed ? format_speed(fastest_bps).text : "", result->switch_name,
+               result->nic_name, (long)result->seed);
+}
+
 static void print_heading(const struct result *result, FILE *out)
 {
-    struct formatted duration = format_time(result->duration_ns);
+    char what[128] = "";
+    if (result->kind == RESULT_OF_RUN)
+        text_copy(what, sizeof(what), format_time(result->duration_ns).text);
+    else
+        text_append(what, sizeof(what), "%s trials and %s frames",
+                    format_count(result->trials).text, format_count(result->frames_sent).text);
+    const char *name = result->kind == RESULT_OF_RUN ? result->profile_name : result->policy_name;
     if (!result->is_embedded) {
-        print_line(out, "%s: %s on the testbed's ports", result->profile_name, duration.text);
+        print_line(out, "%s: %s on the testbed's ports", name, what);
         FOR_EACH(port, result->ports)
             print_port(port, out);
         return;
     }
-    print_line(out, "%s: %s on the embedded fabric, %s", result->profile_name, duration.text,
+    print_line(out, "%s: %s on the embedded fabric, %s", name, what,
                result->has_virtual_clock ? "in virtual time" : "in real time");
-    print_line(out, "%zu ports at %s, the switch %s, %s NICs, seed %ld", result->ports.count,
-               format_speed(result->ports.items[0].speed_bps).text, result->switch_name,
-               result->nic_name, (long)result->seed);
+    if (result->ports.count > 0)
+        print_model_setting(result, out);
 }
 
 static void print_storm(const struct result *result, const struct storm_result *storm, FILE *out)
@@ -91,61 +93,8 @@ static void print_details(const struct result *result, FILE *out)
                    format_count(result->capture.missed).text);
 }
 
-static struct formatted in_capitals(const char *word)
+static void print_run(const struct result *result, FILE *out)
 {
-    struct formatted out = {""};
-    for (size_t i = 0; word[i] && i + 1 < sizeof(out.text); i++)
-        out.text[i] = (char)toupper((unsigned char)word[i]);
-    return out;
-}
-
-static void print_labelled(const char *label, const char *text, FILE *out)
-{
-    fprintf(out, "%-*s", LABEL_WIDTH, label);
-    print_wrapped(text, LABEL_WIDTH, LABEL_WIDTH, out);
-}
-
-static void print_check(const struct check *check, FILE *out)
-{
-    char line[LINE_BYTES] = "";
-    text_copy(line, sizeof(line), check->name);
-    if (check->flow_name[0])
-        text_append(line, sizeof(line), " (%s from %s)", check->flow_name, check->port_name);
-    else if (check->class_name[0])
-        text_append(line, sizeof(line), " (%s)", check->class_name);
-    text_append(line, sizeof(line), ": %s", check->reason);
-    print_labelled(in_capitals(verdict_name(check->verdict)).text, line, out);
-}
-
-static void print_verdict(const struct result *result, FILE *out)
-{
-    enum verdict verdict = judgement_verdict(&result->judgement);
-    if (verdict == VERDICT_NONE) {
-        print_line(out, "No verdict: %s",
-                   result->policy_name ? "nothing that the run saw bears on the policy."
-                                       : "give --policy, or an `expect:` in a flow.");
-        return;
-    }
-    size_t counts[VERDICT_FAIL + 1] = {0};
-    FOR_EACH(check, result->judgement.checks)
-        counts[check->verdict]++;
-    print_line(
-        out, "Verdict: %s %s. Checks: %zu passed, %zu failed, %zu inconclusive, %zu skipped.",
-        in_capitals(verdict_name(verdict)).text,
-        result->is_embedded ? "on the embedded model" : "on real ports", counts[VERDICT_PASS],
-        counts[VERDICT_FAIL], counts[VERDICT_INCONCLUSIVE], counts[VERDICT_SKIPPED]);
-    FOR_EACH(check, result->judgement.checks)
-        if (strcmp(check->name, "lossless") == 0 && strncmp(check->reason, "untested", 8) == 0)
-            print_line(out, "The lossless class %s is untested.", check->class_name);
-    if (result->is_embedded)
-        print_line(out, "This says nothing of a real switch: use --testbed for that.");
-}
-
-void report_terminal(const struct result *result, FILE *out)
-{
-    const struct judgement *judgement = &result->judgement;
-    print_heading(result, out);
-    fputc('\n', out);
     if (result->flows.count > 0) {
         report_flow_table(result, out);
         fputc('\n', out);
@@ -153,15 +102,20 @@ void report_terminal(const struct result *result, FILE *out)
     report_pause_table(result, out);
     fputc('\n', out);
     print_details(result, out);
+}
 
-    FOR_EACH(finding, judgement->findings)
-        print_labelled(severity_name(finding->severity), finding->message, out);
-    if (judgement->checks.count > 0)
-        fputc('\n', out);
-    if (judgement->checks.count > 0 && result->policy_name)
-        print_line(out, "Against the policy %s:", result->policy_name);
-    FOR_EACH(check, judgement->checks)
-        print_check(check, out);
-    fputc('\n', out);
-    print_verdict(result, out);
+void report_terminal(const struct result *result, FILE *out)
+{
+    if (result->kind == RESULT_OF_DISCOVER) {
+        fputs(result->discovered_text, out);
+    } else if (result->kind == RESULT_OF_PLAN) {
+        report_plan(result, out);
+    } else {
+        print_heading(result, out);
+        if (result->kind == RESULT_OF_RUN || result->judgement.findings.count > 0)
+            fputc('\n', out);
+        if (result->kind == RESULT_OF_RUN)
+            print_run(result, out);
+        report_judgement(result, out);
+    }
 }

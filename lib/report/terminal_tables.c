@@ -105,7 +105,7 @@ static void fill_flow_cell(const void *context, size_t row, size_t column, char 
 void report_flow_table(const struct result *result, FILE *out)
 {
     table_print(&(struct table){FLOW_COLUMNS, COUNT_OF(FLOW_COLUMNS), result->flows.count,
-                                fill_flow_cell, result},
+                                fill_flow_cell, result, .indent = 0},
                 out);
 }
 
@@ -158,7 +158,7 @@ void report_pause_table(const struct result *result, FILE *out)
     }
     if (rows.count > 0)
         table_print(&(struct table){PAUSE_COLUMNS, COUNT_OF(PAUSE_COLUMNS), rows.count,
-                                    fill_pause_cell, &rows},
+                                    fill_pause_cell, &rows, .indent = 0},
                     out);
     else
         fputs(could_see ? "No pause was seen.\n" : "These ports cannot see pauses.\n", out);

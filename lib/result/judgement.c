@@ -3,12 +3,15 @@
 #include "base/text.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 void check_measure(struct check *check, const char *key, double value)
 {
     assert(check->measured_count < COUNT_OF(check->measured));
-    check->measured[check->measured_count++] = (struct measurement){key, value};
+    check->measured[check->measured_count++] =
+        (struct measurement){key, value, NAN, NAN, EXPECT_ABOUT};
 }
 
 void check_conclude(struct check *check, enum verdict verdict, const char *format, ...)
@@ -57,8 +60,36 @@ void judgement_add_finding(struct judgement *judgement, const char *id, enum sev
     va_end(arguments);
 }
 
+void judgement_add_statement(struct judgement *judgement, const char *class_name, const char *key)
+{
+    struct statement *items = make_room(judgement, judgement->statements.items,
+                                        judgement->statements.count, sizeof(*items));
+    if (!items)
+        return;
+    judgement->statements.items = items;
+    struct statement *statement = &items[judgement->statements.count++];
+    *statement = (struct statement){.key = key};
+    text_copy(statement->class_name, sizeof(statement->class_name), class_name);
+}
+
+void judgement_cover(struct judgement *judgement, const char *class_name, const char *key)
+{
+    FOR_EACH(statement, judgement->statements)
+        if (strcmp(statement->class_name, class_name) == 0 && strcmp(statement->key, key) == 0)
+            statement->is_covered = true;
+}
+
+size_t judgement_covered(const struct judgement *judgement)
+{
+    size_t count = 0;
+    FOR_EACH(statement, judgement->statements)
+        count += statement->is_covered;
+    return count;
+}
+
 void judgement_free(struct judgement *judgement)
 {
+    free(judgement->statements.items);
     free(judgement->checks.items);
     free(judgement->findings.items);
     *judgement = (struct judgement){0};
@@ -66,7 +97,7 @@ void judgement_free(struct judgement *judgement)
 
 enum verdict judgement_verdict(const struct judgement *judgement)
 {
-    enum verdict verdict = VERDICT_NONE;
+    enum verdict verdict = judgement->lacks_required ? VERDICT_INCONCLUSIVE : VERDICT_NONE;
     FOR_EACH(check, judgement->checks)
         verdict = check->verdict > verdict ? check->verdict : verdict;
     return verdict;

@@ -8,18 +8,44 @@ enum verdict { VERDICT_NONE, VERDICT_SKIPPED, VERDICT_PASS, VERDICT_INCONCLUSIVE
 
 enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
 
+enum expectation_kind { EXPECT_ABOUT, EXPECT_AT_MOST, EXPECT_AT_LEAST };
+
+/* Each number is NAN where there is none. */
 struct measurement {
-    const char *key; /* a literal */
-    double value;    /* NAN where it could not be measured */
+    const char *key; /* a literal, which ends in its unit */
+    double value, expected, uncertainty;
+    enum expectation_kind kind;
+};
+
+#define CHECK_MOST_MEASUREMENTS 16
+#define CHECK_TABLE_ROWS 16
+#define CHECK_TABLE_COLUMNS 6
+
+/* One measurement, repeated under several conditions. The names are literals. */
+struct check_table {
+    const char *key;
+    const char *columns[CHECK_TABLE_COLUMNS];
+    size_t row_count;
+    double cells[CHECK_TABLE_ROWS][CHECK_TABLE_COLUMNS];
 };
 
 struct check {
     const char *name;                                                          /* a literal */
     char class_name[NAME_BYTES], flow_name[NAME_BYTES], port_name[NAME_BYTES]; /* may be empty */
     enum verdict verdict;
-    char reason[640];
-    struct measurement measured[8];
+    char reason[1280];
+    char advice[384]; /* on a failure, its likely cause; the reason ends with it too */
+    char unseen[512]; /* what could not be measured, and why */
+    struct measurement measured[CHECK_MOST_MEASUREMENTS];
     size_t measured_count;
+    struct check_table table;
+};
+
+/* One thing that a policy says, such as a class's XOFF. */
+struct statement {
+    char class_name[NAME_BYTES]; /* empty if it is about the whole switch */
+    const char *key;             /* a literal */
+    bool is_covered;             /* a check has found it true or false */
 };
 
 struct finding {
@@ -38,6 +64,11 @@ struct judgement {
         struct finding *items;
         size_t count;
     } findings;
+    struct {
+        struct statement *items;
+        size_t count;
+    } statements;
+    bool lacks_required;    /* a check that the user required was skipped, or did not run */
     bool ran_out_of_memory; /* so something is missing, and there is no verdict to rely on */
 };
 
@@ -48,6 +79,9 @@ void check_conclude(struct check *check, enum verdict verdict, const char *forma
 void judgement_add_check(struct judgement *judgement, const struct check *check);
 void judgement_add_finding(struct judgement *judgement, const char *id, enum severity severity,
                            const char *format, ...) PRINTF_LIKE(4, 5);
+void judgement_add_statement(struct judgement *judgement, const char *class_name, const char *key);
+void judgement_cover(struct judgement *judgement, const char *class_name, const char *key);
+size_t judgement_covered(const struct judgement *judgement);
 void judgement_free(struct judgement *judgement);
 
 enum verdict judgement_verdict(const struct judgement *judgement);

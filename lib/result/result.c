@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 void result_align_series(struct result *result)
 {
@@ -26,6 +27,38 @@ void result_free(struct result *result)
     free(result->storms.items);
     judgement_free(&result->judgement);
     *result = (struct result){0};
+}
+
+static bool copy_ports(struct result *summary, const struct result *trial)
+{
+    if (!(summary->ports.items = calloc(trial->ports.count, sizeof(*summary->ports.items))))
+        return false;
+    FOR_EACH(port, trial->ports) {
+        struct port_result *copy = &summary->ports.items[summary->ports.count++];
+        *copy = *port;
+        memset(copy->totals, 0, sizeof(copy->totals));
+        memset(copy->pauses, 0, sizeof(copy->pauses));
+        memset(&copy->samples, 0, sizeof(copy->samples));
+    }
+    return true;
+}
+
+bool result_add_trial(struct result *summary, const struct result *trial)
+{
+    if (!summary->ports.items && !copy_ports(summary, trial))
+        return false;
+    for (size_t i = 0; i < trial->ports.count; i++) {
+        struct port_result *port = &summary->ports.items[i];
+        port->clock_error_ns = max_i64(port->clock_error_ns, trial->ports.items[i].clock_error_ns);
+        for (size_t total = 0; total < TOTAL_COUNT; total++)
+            port->totals[total] += trial->ports.items[i].totals[total];
+    }
+    FOR_EACH(flow, trial->flows)
+        summary->frames_sent += flow_counts_total(&flow->counts, FLOW_SENT);
+    summary->trials++;
+    summary->duration_ns += trial->duration_ns;
+    summary->was_interrupted |= trial->was_interrupted;
+    return true;
 }
 
 int64_t result_total(const struct result *result, enum total total)
@@ -120,6 +153,11 @@ int64_t port_cable_errors(const struct port_result *port)
 int64_t port_own_marks(const struct port_result *port)
 {
     return counter_sum(port, NIC_RX_MARKED, NIC_RX_MARKED + PRIORITY_COUNT - 1);
+}
+
+int64_t port_time_error_ns(const struct port_result *port)
+{
+    return port->worst_late_ns + port->longest_stall_ns + max_i64(0, port->clock_error_ns);
 }
 
 int64_t result_unsent(const struct result *result, size_t port_index)

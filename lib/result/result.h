@@ -118,7 +118,18 @@ struct capture_result {
     int64_t frames, missed;
 };
 
+/* A check as `verify --plan` foresees it. */
+struct planned_check {
+    const char *name, *skip_reason; /* literals; the second is NULL for a check that will run */
+    int64_t duration_ns;
+};
+
+enum result_kind { RESULT_OF_RUN, RESULT_OF_VERIFY, RESULT_OF_PLAN, RESULT_OF_DISCOVER };
+
+struct policy;
+
 struct result {
+    enum result_kind kind;
     /* The caller's strings, which outlive the result. NULL where they do not apply. */
     const char *profile_name, *policy_name, *switch_name, *nic_name;
 
@@ -138,6 +149,15 @@ struct result {
         struct storm_result *items;
         size_t count;
     } storms;
+    /* Where it stands for many trials. */
+    int64_t trials, frames_sent;
+    struct {
+        struct planned_check items[16];
+        size_t count;
+    } plan;
+    const struct policy *discovered; /* the caller's, and so is its text */
+    const char *discovered_text;
+
     struct model_result model;
     struct capture_result capture;
     struct judgement judgement;
@@ -146,6 +166,9 @@ struct result {
 /* Gives all flows' series one bin width, once everything is merged. */
 void result_align_series(struct result *result);
 void result_free(struct result *result);
+
+/* Adds a trial to a result that stands for many. That keeps no flows, pauses or counters. */
+bool result_add_trial(struct result *summary, const struct result *trial);
 
 int64_t result_total(const struct result *result, enum total total);
 
@@ -165,6 +188,9 @@ int64_t port_receive_drops(const struct port_result *port);
 /* These count what the NIC has, and are 0 if it has none of it. */
 int64_t port_cable_errors(const struct port_result *port);
 int64_t port_own_marks(const struct port_result *port);
+
+/* How far from their schedule its frames may have left, or from their stamps arrived. */
+int64_t port_time_error_ns(const struct port_result *port);
 
 /* Frames that a port took from its generators, and by its own count never put on the wire. */
 int64_t result_unsent(const struct result *result, size_t port_index);

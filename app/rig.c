@@ -1,0 +1,95 @@
+#include "rig.h"
+
+#include "console.h"
+
+#include "report/folder.h"
+#include "report/json.h"
+#include "report/terminal.h"
+
+#define DEFAULT_SPEED_BPS (400 * GIGA)
+
+static bool load_embedded(struct rig *rig, const struct policy *judged, struct error *error)
+{
+    const struct rig_options *options = rig->options;
+    const struct policy *model = judged;
+    if (options->switch_policy || !model) {
+        struct source source = options->switch_policy
+                                   ? (struct source){options->switch_policy, NULL}
+                                   : source_shipped(SOURCE_POLICY, DEFAULT_POLICY_NAME);
+        if (!policy_load(&rig->switch_policy, source, error))
+            return false;
+        model = &rig->switch_policy;
+    }
+    const int64_t speeds_bps[] = {options->speed_bps, model->speed_bps,
+                                  judged ? judged->speed_bps : 0, DEFAULT_SPEED_BPS};
+    for (size_t i = 0; rig->dataplane.speed_bps == 0; i++)
+        rig->dataplane.speed_bps = speeds_bps[i];
+    rig->dataplane.switch_policy = model;
+    rig->dataplane.nic_model = (enum nic_model)options->nic_model;
+    rig->dataplane.is_realtime = options->is_realtime;
+    return true;
+}
+
+bool rig_load(struct rig *rig, const struct rig_options *options, const struct policy *judged,
+              struct error *error)
+{
+    *rig = (struct rig){options, .dataplane = {
+                                     .cpus = options->cpus,
+                                     .host = console_host(),
+                                     .configures_nics = options->configures_nics,
+                                     .lldp_wait_ns = options->lldp_wait_ns,
+                                     .allows_default_route = options->allows_default_route,
+                                     .eal_arguments = {options->line.after_dashes.items,
+                                                       options->line.after_dashes.count},
+                                     .log = options->is_verbose ? stderr : NULL,
+                                 }};
+    if (!options->testbed)
+        return load_embedded(rig, judged, error);
+    rig->dataplane.testbed = &rig->testbed;
+    return testbed_load(&rig->testbed, (struct source){options->testbed, NULL}, error);
+}
+
+void rig_free(struct rig *rig)
+{
+    testbed_free(&rig->testbed);
+    policy_free(&rig->switch_policy);
+}
+
+void rig_describe(const struct rig *rig, struct result *result)
+{
+    result->is_embedded = !rig->dataplane.testbed;
+    result->has_virtual_clock = result->is_embedded && !rig->dataplane.is_realtime;
+    if (result->is_embedded) {
+        result->switch_name = rig->dataplane.switch_policy->name;
+        result->nic_name = nic_model_name(rig->options->nic_model);
+    }
+}
+
+static enum exit_status status_of(const struct judgement *judgement,
+                                  const struct rig_options *options)
+{
+    enum severity fatal = options->fail_on == FAIL_ON_WARNING ? SEVERITY_WARNING : SEVERITY_ERROR;
+    enum verdict verdict = judgement_verdict(judgement);
+    if (verdict == VERDICT_FAIL ||
+        (options_have(&options->line, "fail-on") && judgement_has_finding(judgement, fatal)))
+        return EXIT_FAILED;
+    return verdict == VERDICT_INCONCLUSIVE ? EXIT_INCONCLUSIVE : EXIT_DONE;
+}
+
+enum exit_status rig_report(const struct rig *rig, const struct result *result)
+{
+    const struct rig_options *options = rig->options;
+    struct error error;
+    if (result->judgement.ran_out_of_memory) {
+        error_no_memory(&error);
+        return console_fail(&error);
+    }
+    bool is_complete = !options->folder || report_folder_write(options->folder, result, &error);
+    if (options->wants_json || result->discovered)
+        console_print_warnings(&result->judgement);
+    if (options->wants_json)
+        is_complete &= report_json(result, stdout) || error_no_memory(&error);
+    else
+        report_terminal(result, stdout);
+    return is_complete ? status_of(&result->judgement, options) : console_fail(&error);
+}

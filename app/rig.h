@@ -1,0 +1,25 @@
+/* What a command sends through: a testbed, or the embedded fabric with a switch. */
+#pragma once
+
+#include "commands.h"
+#include "rig_options.h"
+
+#include "dataplane/dataplane.h"
+
+struct rig {
+    const struct rig_options *options;
+    struct dataplane_settings dataplane;
+    struct policy switch_policy;
+    struct testbed testbed;
+};
+
+/* `judged` may be NULL. Free the rig even on failure. */
+bool rig_load(struct rig *rig, const struct rig_options *options, const struct policy *judged,
+              struct error *error);
+void rig_free(struct rig *rig);
+
+/* Says in a result what it was measured on. */
+void rig_describe(const struct rig *rig, struct result *result);
+
+/* Writes the result wherever the options say, and returns the exit status that it calls for. */
+enum exit_status rig_report(const struct rig *rig, const struct result *result);

@@ -1,0 +1,70 @@
+#include "measure/doubts.h"
+
+#include "base/format.h"
+
+static bool sends_storm(const struct trial *trial, size_t port)
+{
+    FOR_EACH(storm, trial->storms)
+        if (storm->from == port)
+            return true;
+    return false;
+}
+
+static int64_t own_pauses(const struct port_result *port)
+{
+    int64_t frames = 0;
+    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+        frames += max_i64(0, port_counter(port, NIC_TX_PAUSE + priority));
+    return frames;
+}
+
+static void examine_port(struct bench *bench, size_t index)
+{
+    const struct experiment *now = &bench->now;
+    const struct port_result *port = &now->result.ports.items[index];
+    int64_t drops =
+        max_i64(0, port_receive_drops(port)) + max_i64(0, port_counter(port, NIC_TX_DISCARDS));
+    if (port->link_down_ns != UNMEASURED)
+        bench_doubt(bench, "the link of the port %s went down", port->name);
+    if (drops > 0)
+        bench_doubt(bench, "the tester's port %s dropped %s frames itself", port->name,
+                    format_count(drops).text);
+    if (port_cable_errors(port) > 0)
+        bench_doubt(bench, "the cable of the port %s has errors", port->name);
+    if (result_unsent(&now->result, index) > 0)
+        bench_doubt(bench, "the NIC of the port %s still held frames at the end", port->name);
+    if (port_own_marks(port) > 0)
+        bench_doubt(bench, "the NIC of the port %s marked frames CE itself", port->name);
+    if (own_pauses(port) > 0 && !sends_storm(&now->trial, index))
+        bench_doubt(bench,
+                    "the NIC of the port %s paused the switch itself, because the host was slow",
+                    port->name);
+    if (port_time_error_ns(port) > now->allowed_late_ns)
+        bench_doubt(bench, "the tester's port %s was %s late, where %s would do no harm",
+                    port->name, format_time(port_time_error_ns(port)).text,
+                    format_time(now->allowed_late_ns).text);
+    if (port->buffer_waits > 0 && now->allowed_late_ns != TIME_NEVER)
+        bench_doubt(bench, "the tester's port %s ran out of buffers", port->name);
+}
+
+void doubts_examine(struct bench *bench)
+{
+    const struct result *result = &bench->now.result;
+    if (!result->has_drained)
+        bench_doubt(bench, "the fabric did not drain");
+    FOR_EACH(storm, result->storms)
+        if (storm->largest_gap_ns > storm->pause_ns)
+            bench_doubt(
+                bench,
+                "the tester's pause from %s had a gap of %s, and each frame holds for only %s",
+                bench_name(bench, storm->from), format_time(storm->largest_gap_ns).text,
+                format_time(storm->pause_ns).text);
+    for (size_t i = 0; i < result->ports.count; i++)
+        examine_port(bench, i);
+    FOR_EACH(flow, result->flows)
+        if (flow_lost(flow) > 0 && port_receive_drops(&result->ports.items[flow->to]) == UNMEASURED)
+            bench_doubt(
+                bench,
+                "frames were lost, and the port %s cannot tell whether it dropped them itself",
+                bench_name(bench, flow->to));
+}

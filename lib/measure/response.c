@@ -1,0 +1,86 @@
+#include "measure/response.h"
+
+#include "measure/filler.h"
+
+/* The tester can only add delay, so the quickest of a few tries is the truest. */
+#define TRIES 3
+
+/* Small frames take up to three times their length in cells, so they go at this part of the rate.
+ */
+#define RATE_DIVISOR 4
+#define MOST_FRAMES 20000
+
+int64_t response_limit_quanta(int64_t speed_bps)
+{
+    static const struct {
+        int64_t gbps, quanta;
+    } limits[] = {{1, 2},    {10, 67},   {25, 80},   {40, 118},
+                  {50, 147}, {100, 394}, {200, 453}, {400, 905}};
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        if (speed_bps <= limits[i].gbps * GIGA)
+            return limits[i].quanta;
+    return scale_i64(limits[COUNT_OF(limits) - 1].quanta, speed_bps, 400 * GIGA);
+}
+
+static void keep_least(struct estimate *least, double value, double error)
+{
+    if (!estimate_exists(*least) || value < least->value)
+        *least = (struct estimate){fmax(value, 0), error};
+}
+
+/*
+ * The pause goes to the switch and the last frame comes back, which together take about what a
+ * frame takes to cross the idle switch. How that time divides is unknown, so it is the error too.
+ */
+static void try_once(struct bench *bench, const struct filler *filler, struct response *response)
+{
+    int64_t span_ns = bench->lead_ns + 2 * bench->slack_ns;
+    struct load load = {filler->from, filler->to,        filler->code,
+                        LOAD_ROCE,    SMALL_FRAME_BYTES, .is_recorded = true};
+    load.bps = fmin(filler->senders[0].bps / RATE_DIVISOR,
+                    MOST_FRAMES * frame_wire_bits(load.frame_bytes) / (double)span_ns *
+                        (double)NS_PER_SECOND);
+    double spacing_ns = frame_time_ns(load.frame_bytes, load_bps(bench, &load));
+    load.frames = (int64_t)((double)span_ns / spacing_ns) + bench->probe_frames;
+    experiment_begin(bench);
+    size_t place = experiment_add_load(bench, load);
+    struct hold hold = experiment_add_hold(
+        bench, (struct hold){filler->to, filler->timers, bench->slack_ns,
+                             .release_ns = bench->now.end_ns + bench->slack_ns});
+    experiment_run(bench);
+
+    const struct flow_counts *counts = outcome_counts(bench, place);
+    size_t passed = (size_t)outcome_arrivals_before(bench, place, outcome_before_ns(bench, &hold));
+    bool may_have_overrun = outcome_paused_priorities(bench, filler->from) &&
+                            !bench_obeys(bench, filler->from, filler->code);
+    response->sent += outcome_total(bench, place, FLOW_SENT);
+    response->lost += may_have_overrun ? 0 : outcome_lost(bench, place);
+    if (passed == 0 || passed == counts->record_count)
+        return;
+    double flight_ns = (double)bench->hops[filler->from].latency_ns;
+    double error_ns = flight_ns + (double)(bench->spread_ns + outcome_time_error_ns(bench));
+    /* Frames reach the NIC in bursts of a microsecond, which is how long a leak can wait for some.
+     */
+    double leak_ns = response->leaked_frames ? (double)response->leaked_frames * spacing_ns : 0;
+    keep_least(&response->stop_ns,
+               (double)(counts->records[passed - 1].arrival_ns - hold.start_ns) - flight_ns -
+                   leak_ns,
+               error_ns + spacing_ns + (leak_ns > 0 ? (double)NS_PER_US : 0));
+    keep_least(&response->resume_ns,
+               (double)(counts->records[passed].arrival_ns - hold.release_ns) - flight_ns,
+               error_ns);
+}
+
+struct response response_measure(struct bench *bench, size_t from, uint8_t code)
+{
+    struct response response = {NO_ESTIMATE, NO_ESTIMATE, 0, 0, 0};
+    struct filler filler;
+    if (!filler_by_hold(bench, from, code, &filler))
+        return response;
+    filler.frame_bytes = SMALL_FRAME_BYTES;
+    struct fill fill = filler_fill(bench, &filler, bench->probe_frames, false);
+    response.leaked_frames = fill.sent - fill.lost - (int64_t)fill.queued.value;
+    for (int i = 0; i < TRIES; i++)
+        try_once(bench, &filler, &response);
+    return response;
+}

@@ -1,0 +1,28 @@
+/*
+ * A watchdog's timers. One that polls acts up to a period late, depending on when the storm began,
+ * so storms are begun at different moments and the shortest times count.
+ */
+#pragma once
+
+#include "measure/storms.h"
+
+struct watchdog_trial {
+    struct storm_plan storm; /* its tail is the longest restoration that is looked for */
+    int most_tries;
+    double good_detect_ns, good_restore_ns; /* it stops trying at these; 0 for never */
+};
+
+struct watchdog_timing {
+    enum storm_effect effect;
+    struct estimate detect_ns, restore_ns;
+    double slowest_detect_ns;
+};
+
+struct watchdog_timing watchdog_time(struct bench *bench, const struct watchdog_trial *trial);
+
+/* The longest storm with which it looks for a watchdog. */
+#define LONGEST_STORM_NS (6400 * NS_PER_MS)
+
+/* For timers of any length. The storms grow from `length_ns` until one trips the watchdog. */
+struct watchdog_timing watchdog_explore(struct bench *bench, size_t from, uint8_t code,
+                                        int64_t length_ns);
