@@ -14,8 +14,13 @@
 /* Sizes go in steps of 4, so up to 3 bytes of the last cell are empty. */
 #define MEAN_EMPTY_BYTES 1.5
 
-/* A funnel's level is not exact, so it stays this far below XOFF until the frames grow a cell. */
-#define FUNNEL_MARGIN 0.97
+/*
+ * A level that is within the noise of XOFF pauses by chance, and would end the search inside a
+ * cell. So a size counts only if it is confirmed, and each further try has fewer frames.
+ */
+#define MOST_TRIES 4
+#define CONFIRMATIONS 4
+#define FEWER_FRAMES 0.96
 
 struct size_search {
     struct bench *bench;
@@ -29,6 +34,14 @@ static bool pauses_at_size(void *context, int64_t words)
     search->filler.frame_bytes = search->least_bytes + 4 * words;
     return filler_fill(search->bench, &search->filler, search->frames, false).paused ||
            !bench_is_sound(search->bench);
+}
+
+static bool is_confirmed(struct size_search *search, int64_t words)
+{
+    for (int i = 0; i < CONFIRMATIONS; i++)
+        if (pauses_at_size(search, words) || !pauses_at_size(search, words + 1))
+            return false;
+    return true;
 }
 
 /* As many frames as stay below XOFF are made longer, and the last size that still does is whole. */
@@ -52,11 +65,15 @@ static int64_t find_whole_size(struct bench *bench, struct filler filler)
         return 0;
 
     struct size_search search = {bench, filler, filler.frame_bytes, fine.frames_sent};
-    if (!filler.timers)
-        search.frames = (int64_t)(FUNNEL_MARGIN * (double)fine.frames_sent);
-    struct bracket words =
-        search_boundary(&(struct search){pauses_at_size, &search, 1, most_words, INT64_MAX});
-    return words.beyond == UNMEASURED ? 0 : search.least_bytes + 4 * words.below;
+    for (int i = 0; i < MOST_TRIES; i++) {
+        if (i > 0 || !filler.timers)
+            search.frames = (int64_t)(FEWER_FRAMES * (double)search.frames);
+        struct bracket words =
+            search_boundary(&(struct search){pauses_at_size, &search, 1, most_words, INT64_MAX});
+        if (words.beyond != UNMEASURED && is_confirmed(&search, words.below))
+            return search.least_bytes + 4 * words.below;
+    }
+    return 0;
 }
 
 void cells_learn(struct bench *bench, uint8_t code)

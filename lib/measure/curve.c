@@ -16,9 +16,14 @@
 /* A slope over fewer frames than this is measured again with smaller ones. */
 #define LEAST_FRAMES_ON_SLOPE 48
 
+static double blur_of(const struct mark_sampler *sampler)
+{
+    return marks_point(sampler) == MARK_AT_ENQUEUE ? sampler->enqueue_error : 0;
+}
+
 static struct curve_fit fit_of(const struct mark_sampler *sampler)
 {
-    return curve_fit(&sampler->by_point[marks_point(sampler)]);
+    return curve_fit(&sampler->by_point[marks_point(sampler)], blur_of(sampler));
 }
 
 /* Doubles the depth until all frames at the top are marked, or the queue gets no deeper. */
@@ -50,7 +55,7 @@ static int64_t next_depth(const struct mark_sampler *sampler, const struct curve
 
     struct estimate height = estimate_exists(fit->pmax) ? fit->pmax : fit->slope;
     double height_excess =
-        (height.error - (estimate_exists(fit->pmax) ? fit->slope.value / 2 : 0)) /
+        (height.error - (estimate_exists(fit->pmax) ? fit->slope.value * fit->kmax.error : 0)) /
         (precision.probability * height.value);
     double goal =
         fmax(precision.depth * fit->kmin.value, CURVE_GRAIN_BYTES / 2 / sampler->frame.value);
@@ -76,9 +81,9 @@ static struct curve_fit refine(struct mark_sampler *sampler, struct curve_fit fi
 
 static struct estimate in_bytes(const struct mark_sampler *sampler, struct estimate frames)
 {
-    double unsure = marks_point(sampler) == MARK_AT_ENQUEUE ? sampler->enqueue_error : 0;
+
     return (struct estimate){frames.value * sampler->frame.value,
-                             (frames.error + unsure) * sampler->frame.value +
+                             frames.error * sampler->frame.value +
                                  frames.value * sampler->frame.error};
 }
 
@@ -87,14 +92,15 @@ static struct curve curve_of(const struct mark_sampler *sampler, const struct cu
     enum marking_point point = marks_point(sampler);
     struct estimate slope = estimate_scaled(fit->slope, 1 / sampler->frame.value);
     slope.error += slope.value * sampler->frame.error / sampler->frame.value;
-    return (struct curve){sampler->frames,
-                          sampler->marks,
-                          point,
-                          (double)sampler->by_point[point].deepest * sampler->frame.value,
-                          in_bytes(sampler, fit->kmin),
-                          in_bytes(sampler, fit->kmax),
-                          fit->pmax,
-                          slope};
+    return (struct curve){
+        sampler->frames,
+        sampler->marks,
+        point,
+        (double)sampler->by_point[point].deepest * sampler->frame.value,
+        in_bytes(sampler, (struct estimate){fit->kmin.value, fit->kmin.error + blur_of(sampler)}),
+        in_bytes(sampler, fit->kmax),
+        fit->pmax,
+        slope};
 }
 
 static bool has_smaller_frames(const struct mark_sampler *sampler)

@@ -15,14 +15,14 @@
 #define NEARLY_ALL 0.97
 
 /* The curve is straight, so neighbouring depths can share a bin at their mean. */
-#define BIN_GROWTH 1.01
+#define BIN_GROWTH 0.04
 #define MOST_BINS 768
 #define KMIN_STEPS 96
 #define HALVINGS 24
 
 struct slope_data {
     double top; /* the depth at which the slope ends, or the counts do */
-    double first_mark;
+
     size_t count;
     struct bin {
         double depth, seen, marked;
@@ -50,13 +50,11 @@ static void gather(const struct mark_counts *counts, int64_t cut, struct slope_d
     int64_t first_mark = 1;
     while (first_mark < cut && counts->marked[first_mark] == 0)
         first_mark++;
-    data->first_mark = (double)first_mark;
     data->top = (double)cut + 0.5;
     data->count = 0;
     for (int64_t depth = 1; depth <= cut && data->count < MOST_BINS;) {
         int64_t end = min_i64(
-            cut + 1,
-            depth + 1 + (int64_t)(fabs((double)(depth - first_mark)) * 4 * (BIN_GROWTH - 1)));
+            cut + 1, depth + 1 + (int64_t)(fabs((double)(depth - first_mark)) * BIN_GROWTH));
         struct bin bin = {0};
         for (; depth < end; depth++) {
             bin.depth += (double)depth * counts->seen[depth];
@@ -156,42 +154,46 @@ static struct estimate estimate_of(struct range range)
     return (struct estimate){range.best, fmax(range.best - range.low, range.high - range.best)};
 }
 
-static void fit_slope(const struct slope_data *data, bool has_cut, struct curve_fit *fit)
+static void fit_slope(const struct slope_data *data, double blur, struct curve_fit *fit)
 {
     struct profile profile = profile_kmin(data, 0, data->top - 1);
     profile = profile_kmin(data, profile.kmin.low, profile.kmin.high);
     fit->kmin = estimate_of(profile.kmin);
     if (fit->marks_on_slope < LEAST_MARKS_ON_SLOPE ||
-        data->top - fit->kmin.value < LEAST_SLOPE_FRAMES)
+        data->top - fit->kmin.value < LEAST_SLOPE_FRAMES + 2 * blur)
         return;
     fit->slope = estimate_of(profile.slope);
-    if (!has_cut)
+    if (!estimate_exists(fit->kmax))
         return;
+    double beyond = fit->kmax.value - data->top;
     fit->pmax = estimate_of(profile.at_top);
-    fit->pmax.error += fit->slope.value / 2;
+    fit->pmax.value = fmin(1, fit->pmax.value + beyond * fit->slope.value);
+    fit->pmax.error += beyond * fit->slope.error + fit->kmax.error * fit->slope.value;
     if (fit->pmax.value < NEARLY_ALL)
         return;
     /* A slope that reaches 100% has no step at Kmax, so the run of marks begins a little early. */
     double full = fit->kmin.value + 1 / fit->slope.value;
-    fit->kmax = estimate_between(data->top - 0.5, fmax(full, data->top) + 0.5);
+    fit->kmax = estimate_between(fmin(full, fit->kmax.value) - fit->kmax.error,
+                                 fmax(full, fit->kmax.value) + fit->kmax.error);
     fit->pmax = (struct estimate){fmin(1, fit->slope.value * (fit->kmax.value - fit->kmin.value)),
                                   fit->pmax.error + 1 - fit->pmax.value};
 }
 
-struct curve_fit curve_fit(const struct mark_counts *counts)
+/* A blurred step would pass for a steeper slope, so the slope is fitted only below the blur. */
+struct curve_fit curve_fit(const struct mark_counts *counts, double blur)
 {
     struct curve_fit fit = {0, 0, NO_ESTIMATE, NO_ESTIMATE, NO_ESTIMATE, NO_ESTIMATE};
-    int64_t cut = find_cut(counts);
+    int64_t cut = find_cut(counts), top = max_i64(0, cut - (int64_t)ceil(2 * blur));
     for (int64_t depth = 1; depth <= counts->deepest; depth++) {
         fit.marks += counts->marked[depth];
-        fit.marks_on_slope += depth <= cut ? counts->marked[depth] : 0;
+        fit.marks_on_slope += depth <= top ? counts->marked[depth] : 0;
     }
     if (cut < counts->deepest)
-        fit.kmin = fit.kmax = estimate_between((double)cut, (double)cut + 1);
+        fit.kmin = fit.kmax = estimate_between((double)top, (double)cut + 1);
     if (fit.marks_on_slope > 0) {
         struct slope_data data;
-        gather(counts, cut, &data);
-        fit_slope(&data, cut < counts->deepest, &fit);
+        gather(counts, top, &data);
+        fit_slope(&data, blur, &fit);
     }
     return fit;
 }

@@ -19,7 +19,8 @@ struct curve_fit {
     struct estimate slope; /* probability per frame */
 };
 
-struct curve_fit curve_fit(const struct mark_counts *counts);
+/* `blur` is how far a frame's depth may have been from the one that it is counted at. */
+struct curve_fit curve_fit(const struct mark_counts *counts, double blur);
 
 /* The marks that a curve would have made in the same frames. */
 double curve_expected_marks(const struct mark_counts *counts, double kmin, double kmax,

@@ -188,6 +188,7 @@ static void count_round(struct mark_sampler *sampler, const struct filler *fille
     double peak = (double)count * filler->kept;
     int64_t exact = (int64_t)(peak - (filler->timers ? (double)sampler->bench->leak_frames
                                                      : sampler->enqueue_error));
+    int64_t draining = filler->timers ? exact : (int64_t)peak;
     for (int64_t place = 0; place < count; place++) {
         bool is_marked = tos_ecn(take_before(arrivals, end_ns)->tos) == ECN_CE;
         int64_t behind = count - place;
@@ -195,8 +196,8 @@ static void count_round(struct mark_sampler *sampler, const struct filler *fille
                  is_marked);
         if (behind <= exact)
             count_at(&sampler->by_point[MARK_AT_DEQUEUE], behind, is_marked);
-        if (is_marked && behind <= exact)
-            sampler->lateness += 0.5 - ((double)behind - 0.5) / (double)exact;
+        if (is_marked && behind <= draining)
+            sampler->lateness += 0.5 - ((double)behind - 0.5) / (double)draining;
         sampler->marks += is_marked;
     }
     sampler->frames += count;

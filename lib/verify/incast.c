@@ -1,5 +1,6 @@
 /* Under incast a lossless class pauses and loses nothing, and a lossy one drops and never pauses.
  */
+#include "base/random.h"
 #include "measure/holds.h"
 #include "measure/storms.h"
 #include "verify/congestion.h"
@@ -7,6 +8,7 @@
 
 #define LEAST_BYTES (32 * MIB)
 #define MOST_LOSSY_BYTES (2 * GIB)
+#define FAIRNESS_RETRIES 6
 
 #define HEADROOM_ADVICE                                                                            \
     "too little headroom for the cable, speed and MTU, or a headroom pool that all ports "         \
@@ -54,29 +56,61 @@ static void add_up(struct tally_of_incasts *tally, const struct filler *filler,
         filler->sender_count > tally->most_senders ? filler->sender_count : tally->most_senders;
 }
 
-/* Among senders of one speed and cable, that the tester kept equally busy. */
-static void judge_fairness(struct inquiry *inquiry, const struct filler *filler,
+/* Only senders of one speed and cable, that the tester kept equally busy, are due equal shares. */
+static bool are_equals(const struct bench *bench, const struct filler *filler)
+{
+    const struct trial_port *first = bench_port(bench, filler->from);
+    for (size_t i = 0; i < filler->sender_count; i++) {
+        const struct trial_port *port = bench_port(bench, filler->senders[i].port);
+        if (port->speed_bps != first->speed_bps || port->cable_mm != first->cable_mm)
+            return false;
+    }
+    return outcome_time_error_ns(bench) <= bench->now.trial.duration_ns / 100;
+}
+
+/* Keeps of each sender's excess over a fair share what all tries so far agree on. */
+static size_t note_shares(const struct bench *bench, const struct filler *filler, bool is_first,
+                          double *excess)
+{
+    double mean = 0;
+    size_t worst = 0;
+    for (size_t i = 0; i < filler->sender_count; i++)
+        mean += (double)outcome_total(bench, i, FLOW_RECEIVED) / (double)filler->sender_count;
+    for (size_t i = 0; i < filler->sender_count; i++) {
+        double now = (double)outcome_total(bench, i, FLOW_RECEIVED) / mean - 1;
+        excess[i] = is_first                      ? now
+                    : now * excess[i] <= 0        ? 0
+                    : fabs(now) < fabs(excess[i]) ? now
+                                                  : excess[i];
+        worst = fabs(excess[i]) > fabs(excess[worst]) ? i : worst;
+    }
+    return worst;
+}
+
+/* Senders can fall into step in a way that favours some by chance, so their starts are varied. */
+static void judge_fairness(struct inquiry *inquiry, const struct filler *filler, int64_t span_ns,
                            struct tally_of_incasts *tally)
 {
     struct bench *bench = inquiry->bench;
-    double mean = 0;
-    for (size_t i = 0; i < filler->sender_count; i++) {
-        const struct trial_port *port = bench_port(bench, filler->senders[i].port),
-                                *first = bench_port(bench, filler->from);
-        if (port->speed_bps != first->speed_bps || port->cable_mm != first->cable_mm ||
-            outcome_time_error_ns(bench) > bench->now.trial.duration_ns / 100)
+    double excess[MOST_PORTS] = {0}, allowed = fraction_of(inquiry->policy->tolerance.fairness_ppb);
+    struct random random = random_seeded((uint64_t)bench->settings.seed, filler->to);
+    size_t worst = note_shares(bench, filler, true, excess);
+    for (int i = 0; i < FAIRNESS_RETRIES && fabs(excess[worst]) > allowed; i++) {
+        experiment_begin(bench);
+        bench->now.allowed_late_ns = span_ns / 100;
+        congestion_add(bench, filler, 0, span_ns);
+        FOR_EACH(stream, bench->now.trial.streams)
+            stream->timing.start_ns = (int64_t)random_below(&random, (uint64_t)span_ns / 32);
+        if (!experiment_run(bench))
             return;
-        mean += (double)outcome_total(bench, i, FLOW_RECEIVED) / (double)filler->sender_count;
+        worst = note_shares(bench, filler, false, excess);
     }
-    double allowed = fraction_of(inquiry->policy->tolerance.fairness_ppb);
-    for (size_t i = 0; i < filler->sender_count; i++) {
-        double part = (double)outcome_total(bench, i, FLOW_RECEIVED) / mean;
-        tally->unfairness = fmax(tally->unfairness, fabs(part - 1));
-        if (fabs(part - 1) > allowed)
-            inquiry_fault(inquiry, FAIR_ADVICE, "in a %zu:1 incast %s got %s of a fair share",
-                          filler->sender_count, bench_name(bench, filler->senders[i].port),
-                          as_percent(100 * part).text);
-    }
+    tally->unfairness = fmax(tally->unfairness, fabs(excess[worst]));
+    if (fabs(excess[worst]) > allowed)
+        inquiry_fault(inquiry, FAIR_ADVICE,
+                      "in a %zu:1 incast %s gets %s of a fair share, whichever sender starts first",
+                      filler->sender_count, bench_name(bench, filler->senders[worst].port),
+                      as_percent(100 + 100 * excess[worst]).text);
 }
 
 static void judge_lossless(struct inquiry *inquiry, const struct filler *filler, size_t first_load,
@@ -105,12 +139,13 @@ static void try_lossless(struct inquiry *inquiry, const struct filler *filler,
     struct bench *bench = inquiry->bench;
     experiment_begin(bench);
     bench->now.allowed_late_ns = TIME_NEVER;
-    congestion_add(bench, filler, 0, span_ns_of(inquiry, filler, LEAST_BYTES));
+    int64_t span_ns = span_ns_of(inquiry, filler, LEAST_BYTES);
+    congestion_add(bench, filler, 0, span_ns);
     if (!experiment_run(bench))
         return;
     judge_lossless(inquiry, filler, 0, (uint8_t)(1 << inquiry->class->priority), tally);
-    if (inquiry_goes_on(inquiry))
-        judge_fairness(inquiry, filler, tally);
+    if (inquiry_goes_on(inquiry) && are_equals(bench, filler))
+        judge_fairness(inquiry, filler, span_ns, tally);
 }
 
 static void try_lossy(struct inquiry *inquiry, const struct filler *filler,
@@ -233,7 +268,7 @@ static void run(struct inquiry *inquiry)
     struct bench *bench = inquiry->bench;
     const struct traffic_class *class = inquiry->class;
     size_t count = bench_port_count(bench);
-    struct tally_of_incasts tally = {0};
+    struct tally_of_incasts tally = {.unfairness = NAN};
     struct filler filler, smallest = {0};
     for (size_t to = 0, tried = 0; to < count && inquiry_goes_on(inquiry); to++) {
         bool is_growing = class && class->lossless;
