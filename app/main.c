@@ -25,6 +25,7 @@ static void print_usage(FILE *out)
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         fprintf(out, "  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
     fputs("\n`rocebench COMMAND --help` lists a command's options. To begin:\n"
+          "  rocebench verify ai-fabric-400g\n"
           "  rocebench run incast --policy ai-fabric-400g\n",
           out);
 }

@@ -7,5 +7,6 @@ shipped_files = files(
     'cnp-flood.yaml',
     'mixed-classes.yaml',
     'policies/ai-fabric-400g.yaml',
+    'policies/misconfigured-400g.yaml',
     'testbeds/null-ports.yaml',
 )

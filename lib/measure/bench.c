@@ -129,7 +129,11 @@ bool bench_attach(struct bench *bench, struct trial_runner *runner, struct error
     runner->describe_ports(runner, &bench->envelope);
     envelope_narrow(bench);
     trial_number_streams(&bench->envelope, 0);
-    return runner->reach(runner, &bench->envelope, error);
+    if (!runner->reach(runner, &bench->envelope, error))
+        return false;
+    /* The probes have shown whether each NIC's timestamps can be trusted. */
+    runner->describe_ports(runner, &bench->envelope);
+    return true;
 }
 
 void bench_free(struct bench *bench)

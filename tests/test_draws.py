@@ -1,0 +1,60 @@
+"""Right switches, drawn from seeds, never fail: not even when the tester has faults."""
+
+import pytest
+
+from harness import changed_policy
+from switches import document, draw_count, draw_switch, in_parallel, rows, verify, write_policy
+
+
+def verify_drawn(seed, *arguments, tester=None):
+    policy, ports = draw_switch(seed)
+    if tester:
+        policy["model"]["tester"] = tester
+    return document("verify", write_policy(f"{seed}.yaml", policy), "--ports", ports,
+                    "--seed", seed, *arguments)
+
+
+def test_right_switches_pass():
+    count = draw_count(4)
+    results = in_parallel(verify_drawn, range(count))
+    assert [rows(result, "fail") for result in results] == [[]] * count
+    doubted = {seed: rows(result, "inconclusive") for seed, result in enumerate(results)
+               if result["verdict"] != "pass"}
+    print(f"{count - len(doubted)} of {count} passed every check that applies")
+    assert len(doubted) <= count // 100, doubted
+
+
+TESTER_FAULTS = {
+    "drops": ((), {"loss": "0.01%"}, "dropped"),
+    "short stalls": ((), {"stall": "30us", "stall_every": "1100us"}, "late"),
+    "gaps in storms": ((), {"stall": "3ms", "stall_every": "23ms"}, "gap"),
+    "no pause frames": (("--nic", "no-pause-tx"), None, "left the tester's NIC"),
+}
+
+
+@pytest.mark.parametrize("fault", TESTER_FAULTS)
+def test_a_fault_of_the_tester_fails_no_switch(fault):
+    arguments, tester, words = TESTER_FAULTS[fault]
+    results = in_parallel(
+        lambda seed: verify_drawn(seed, "--duration", "50us", *arguments, tester=tester),
+        range(draw_count(2)))
+    assert sum((rows(result, "fail") for result in results), []) == []
+    assert any(words in row for result in results for row in rows(result, "inconclusive"))
+
+
+def test_a_rare_stall_only_costs_a_retry():
+    switch = changed_policy(("trust: dscp", "model: {tester: {stall: 1ms, stall_every: 900ms}}"))
+    verify(switch, "--ports", 3, "--only", "pfc-thresholds,watchdog")
+
+
+@pytest.mark.parametrize("change, checks", [
+    (("    lossless: true\n", ""), "dscp-map,pfc-thresholds,incast"),
+    (("priority: 3", "priority: 4"), "dscp-map"),
+    (("xoff: 584832", "xoff: 800000"), "pfc-thresholds,microburst"),
+    (("buffer: 1114176", "buffer: 600000"), "pfc-thresholds"),
+    (("kmin: 150KiB", "kmin: 300KiB"), "ecn-curve"),
+])
+def test_without_pause_frames_incast_still_finds_faults(change, checks):
+    result = verify("ai-fabric-400g", "--switch", changed_policy(change), "--nic", "no-pause-tx",
+                    "--ports", 4, "--only", checks, status=1)
+    assert {row.split()[0] for row in rows(result, "fail")} == set(checks.split(","))
