@@ -51,11 +51,11 @@ class FakeHost:
         self.tree.path(f"/sys/bus/pci/devices/{port['address']}/roce_enable").unlink(True)
 
     @contextlib.contextmanager
-    def started(self, *arguments, devices=ADDRESSES, keys=("", "")):
+    def started(self, *arguments, devices=ADDRESSES, keys=("", ""), name="run"):
         """`keys` are more of each port's keys in the testbed."""
         testbed = write_testbed(*(f'device: "{device}", {more}'
                                   for device, more in zip(devices, keys)))
-        command = [PROGRAM, "run", "--json", "--testbed", testbed, *map(str, arguments)]
+        command = [PROGRAM, name, "--json", "--testbed", testbed, *map(str, arguments)]
         with subprocess.Popen(command, env=self.environment, text=True, stdout=subprocess.PIPE,
                               stderr=subprocess.PIPE) as process:
             try:

@@ -26,7 +26,7 @@ def test_right_switches_pass():
 
 TESTER_FAULTS = {
     "drops": ((), {"loss": "0.01%"}, "dropped"),
-    "short stalls": ((), {"stall": "30us", "stall_every": "1100us"}, "late"),
+    "stalls": ((), {"stall": "300us", "stall_every": "1100us"}, "late"),
     "gaps in storms": ((), {"stall": "3ms", "stall_every": "23ms"}, "gap"),
     "no pause frames": (("--nic", "no-pause-tx"), None, "left the tester's NIC"),
 }
@@ -42,9 +42,10 @@ def test_a_fault_of_the_tester_fails_no_switch(fault):
     assert any(words in row for result in results for row in rows(result, "inconclusive"))
 
 
-def test_a_rare_stall_only_costs_a_retry():
-    switch = changed_policy(("trust: dscp", "model: {tester: {stall: 1ms, stall_every: 900ms}}"))
-    verify(switch, "--ports", 3, "--only", "pfc-thresholds,watchdog")
+@pytest.mark.parametrize("stall", ["1ms, stall_every: 900ms", "20us, stall_every: 110us"])
+def test_a_rare_stall_costs_a_retry_and_a_short_one_more_slack(stall):
+    switch = changed_policy(("trust: dscp", f"model: {{tester: {{stall: {stall}}}}}"))
+    verify(switch, "--ports", 3, "--only", "dscp-map,watchdog")
 
 
 @pytest.mark.parametrize("change, checks", [

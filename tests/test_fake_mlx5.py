@@ -167,3 +167,13 @@ def test_a_signal_restores_the_qos_and_releases_the_peer(number, card):
     quanta = [pause["quanta"] for pause in host.events("pause")]
     assert (set(quanta[:-1]), quanta[-1]) == ({65535}, 0)
     assert host.events("stop", 1)[0]["unsent"] == 0
+
+
+def test_verify_deafens_a_sender_without_restarting_its_link_and_restores_the_qos():
+    """There is no switch here, so only what happens to the NICs counts."""
+    host = FakeHost(a=dict(speed_mbps=10_000), b=dict(speed_mbps=1000), **FACTORY_QOS)
+    with host.started("ai-fabric-400g", "--configure-nic", "--only", "scheduling",
+                      name="verify") as process:
+        host.finish(process, (1, 3))
+    assert len(host.events("retrain", 0)) == len(host.events("retrain", 1)) == 2
+    assert len(host.events("dcb_change", 0)) > len(host.events("dcb_change", 1))

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "measure/envelope.h"
+#include "measure/experiment.h"
 #include "trial/port_setup.h"
 
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 #define USUAL_SETTLE_NS (2 * NS_PER_SECOND)
 
 #define FIRST_SLACK_NS NS_PER_MS
+#define HOLD_PER_SLACK 16
 #define HELD_PROBE_FRAMES 8
 #define LEAST_FUNNEL_RATIO 1.2
 
@@ -158,6 +160,20 @@ void bench_clear_doubt(struct bench *bench)
 {
     if (!bench->is_stopped && !bench->is_spoilt)
         bench->doubt[0] = '\0';
+    bench->excess_late_ns = 0;
+}
+
+bool bench_allow_for_lateness(struct bench *bench)
+{
+    int64_t most_ns = min_i64(bench->most_slack_ns, bench->longest_hold_ns / HOLD_PER_SLACK);
+    if (bench->is_stopped || bench->is_spoilt || !bench->excess_late_ns ||
+        2 * bench->excess_late_ns > most_ns || bench->slack_ns >= most_ns)
+        return false;
+    bench->slack_ns = whole_us(
+        clamp_i64(4 * bench->excess_late_ns, min_i64(2 * bench->slack_ns, most_ns), most_ns));
+    bench->lead_ns = max_i64(bench->lead_ns, bench->slack_ns);
+    bench_clear_doubt(bench);
+    return true;
 }
 
 bool bench_can_funnel(const struct bench *bench)

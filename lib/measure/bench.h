@@ -81,7 +81,8 @@ struct bench {
     bool knows_paths, knows_cells, knows_safe_hold, is_spoilt;
     struct hop hops[MOST_PORTS];
     int64_t largest_frame_bytes;
-    int64_t slack_ns;                   /* ample time for a frame to cross an idle switch */
+    int64_t slack_ns;                      /* ample time for a frame to cross an idle switch */
+    int64_t most_slack_ns, excess_late_ns; /* to which it may grow; and the lateness now in doubt */
     int64_t spread_ns;                  /* between the least and the most latency of an idle hop */
     int64_t lead_ns;                    /* from a pause's start until it surely holds */
     int64_t leak_frames, probe_frames;  /* that may leak past a pause, and that surely do not */
@@ -101,6 +102,9 @@ void bench_listen_widely(struct bench *bench, uint8_t lossless_priorities, uint8
 
 void bench_doubt(struct bench *bench, const char *format, ...) PRINTF_LIKE(2, 3);
 void bench_clear_doubt(struct bench *bench);
+
+/* If the doubt is a late tester, and more slack would allow for it: grants that, and clears it. */
+bool bench_allow_for_lateness(struct bench *bench);
 
 static inline bool bench_is_sound(const struct bench *bench)
 {

@@ -55,7 +55,8 @@ static int64_t next_depth(const struct mark_sampler *sampler, const struct curve
 
     struct estimate height = estimate_exists(fit->pmax) ? fit->pmax : fit->slope;
     double height_excess =
-        (height.error - (estimate_exists(fit->pmax) ? fit->slope.value * fit->kmax.error : 0)) /
+        (height.error -
+         (estimate_exists(fit->pmax) ? fit->slope.value * (0.5 + blur_of(sampler)) : 0)) /
         (precision.probability * height.value);
     double goal =
         fmax(precision.depth * fit->kmin.value, CURVE_GRAIN_BYTES / 2 / sampler->frame.value);

@@ -173,10 +173,10 @@ static void fit_slope(const struct slope_data *data, double blur, struct curve_f
         return;
     /* A slope that reaches 100% has no step at Kmax, so the run of marks begins a little early. */
     double full = fit->kmin.value + 1 / fit->slope.value;
-    fit->kmax = estimate_between(fmin(full, fit->kmax.value) - fit->kmax.error,
-                                 fmax(full, fit->kmax.value) + fit->kmax.error);
-    fit->pmax = (struct estimate){fmin(1, fit->slope.value * (fit->kmax.value - fit->kmin.value)),
-                                  fit->pmax.error + 1 - fit->pmax.value};
+    double error = fit->kmax.error + fabs(full - fit->kmax.value);
+    fit->kmax =
+        (struct estimate){fmax(full, fit->kmax.value), error + fit->pmax.error / fit->slope.value};
+    fit->pmax = (struct estimate){1, fit->pmax.error + 1 - fit->pmax.value};
 }
 
 /* A blurred step would pass for a steeper slope, so the slope is fitted only below the blur. */

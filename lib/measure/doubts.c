@@ -39,6 +39,8 @@ static void examine_port(struct bench *bench, size_t index)
         bench_doubt(bench,
                     "the NIC of the port %s paused the switch itself, because the host was slow",
                     port->name);
+    if (port_time_error_ns(port) > now->allowed_late_ns && bench_is_sound(bench))
+        bench->excess_late_ns = port_time_error_ns(port);
     if (port_time_error_ns(port) > now->allowed_late_ns)
         bench_doubt(bench, "the tester's port %s was %s late, where %s would do no harm",
                     port->name, format_time(port_time_error_ns(port)).text,

@@ -11,6 +11,7 @@
 #define REAL_SLACK_NS (200 * NS_PER_US)
 #define SOFTWARE_SLACK_NS (2 * NS_PER_MS)
 #define SLACK_PER_LATENCY 4
+#define MOST_SLACK_GROWTH 20
 
 /* A real lcore that is late for its last frames does not send them. */
 #define PATIENCE_NS (50 * NS_PER_MS)
@@ -112,6 +113,7 @@ bool paths_learn(struct bench *bench)
     for (size_t from = 0; from < count; from++)
         slack_ns = max_i64(slack_ns, SLACK_PER_LATENCY * slow_latency_ns(bench, from));
     bench->slack_ns = bench->lead_ns = whole_us(slack_ns);
+    bench->most_slack_ns = MOST_SLACK_GROWTH * bench->slack_ns;
     return bench->knows_paths = true;
 }
 

@@ -4,11 +4,35 @@
 #include "measure/levels.h"
 
 #define CONTEST_FRAMES 4000
+#define REAL_CONTEST_SLACKS 16
 #define LEAST_BUSY_SHARE 0.95
 
 /* A window's ends can each cut a frame of either code off its turn. */
 #define EDGE_FRAMES 2.0
 #define LEAST_WINDOW_FRAMES 16
+#define DRY_MARGIN 1.5
+
+/* For how long a load had nothing in the switch, because the tester handed its frames over late. */
+static int64_t dry_ns(const struct bench *bench, size_t load, int64_t start_ns, int64_t end_ns)
+{
+    const struct flow_counts *counts = outcome_counts(bench, load);
+    size_t from = bench->now.trial.streams.items[load].from;
+    int64_t flight_ns = bench->hops[from].latency_ns, since_ns = start_ns;
+    /* Frames that wait for a full ring hide a spell, but then the schedule slips as much. */
+    bool was_stopped =
+        !bench_port(bench, from)->can_set_qos && outcome_paused_priorities(bench, from);
+    int64_t dry_ns = counts->met_full_queue && !was_stopped
+                         ? counts->shortfall_ns + outcome_port(bench, from)->worst_late_ns
+                         : 0;
+    for (size_t i = 0; i < counts->record_count; i++) {
+        const struct frame_record *record = &counts->records[i];
+        int64_t ready_ns =
+            record->arrival_ns - record->latency_ns + min_i64(flight_ns, counts->latency->min);
+        dry_ns += max_i64(0, min_i64(ready_ns, end_ns) - since_ns);
+        since_ns = max_i64(since_ns, record->arrival_ns);
+    }
+    return dry_ns;
+}
 
 static struct estimate share_within(const struct bench *bench, size_t load, size_t rival,
                                     int64_t start_ns, int64_t end_ns)
@@ -24,7 +48,13 @@ static struct estimate share_within(const struct bench *bench, size_t load, size
     double busy_ns = all * frame_bits / bench_bps(bench, stream->to) * (double)NS_PER_SECOND;
     if (all < LEAST_WINDOW_FRAMES || busy_ns < LEAST_BUSY_SHARE * (double)(end_ns - start_ns))
         return NO_ESTIMATE;
-    return (struct estimate){own / all, EDGE_FRAMES / all};
+    /* The margin is for the NIC's jitter, which hides a little of each spell. */
+    double dry =
+        (double)(dry_ns(bench, load, start_ns, end_ns) + dry_ns(bench, rival, start_ns, end_ns));
+    return (struct estimate){own / all, EDGE_FRAMES / all +
+                                            (outcome_time_error_ns(bench) > 0
+                                                 ? DRY_MARGIN * dry / (double)(end_ns - start_ns)
+                                                 : 0)};
 }
 
 /* A port that has this much rate left, after `taken` has given some to the other code. */
@@ -48,7 +78,8 @@ static bool contest(struct bench *bench, size_t to, uint8_t code, uint8_t rival,
                              .bps = bench_bps(bench, to),
                              .is_recorded = true}};
     loads[0].frames =
-        CONTEST_FRAMES + 2 * frames_in_time(bench->slack_ns, loads[0].frame_bytes, loads[0].bps);
+        CONTEST_FRAMES + (bench->settings.is_virtual ? 2 : REAL_CONTEST_SLACKS) *
+                             frames_in_time(bench->slack_ns, loads[0].frame_bytes, loads[0].bps);
     loads[1] = loads[0];
     loads[1].code = rival;
     if (!find_sender(bench, &loads[0], to) || !find_sender(bench, &loads[1], loads[0].from))

@@ -128,6 +128,9 @@ static void stop(struct generator *generator, int64_t now_ns)
         return;
     generator->has_stopped = true;
     FOR_EACH(lane, generator->lanes) {
+        /* A lane that waited for its port may have waited for a stalled lcore. */
+        if (lane->is_blocked && now_ns > generator->last_poll_ns + 2 * POLL_PERIOD_NS)
+            lane_note_lateness(lane, 0, now_ns);
         lane_stop(lane, clamp_i64(now_ns, 0, generator->trial->duration_ns));
         generator->progress->sent += lane->sent;
     }

@@ -71,8 +71,7 @@ static void count_as_sent(struct lane *lane, unsigned until, int64_t now_ns)
     }
 }
 
-/* Time in which the port refused frames is not the lcore's fault. */
-static void note_lateness(struct lane *lane, int64_t due_ps, int64_t now_ns)
+void lane_note_lateness(struct lane *lane, int64_t due_ps, int64_t now_ns)
 {
     int64_t late_ps = now_ns * PS_PER_NS - max_i64(due_ps, lane->blocked_ps);
     lane->worst_late_ps = max_i64(lane->worst_late_ps, late_ps);
@@ -91,7 +90,7 @@ static bool flush(struct lane *lane, int64_t now_ns)
                                   lane->send_at_ns)
             : operations->send(lane->port, lane->queue, &lane->burst, lane->taken, waiting);
     if (UNLIKELY(lane->is_blocked) && count > 0)
-        note_lateness(lane, 0, now_ns);
+        lane_note_lateness(lane, 0, now_ns);
     count_as_sent(lane, lane->taken + count, now_ns);
     lane->is_blocked = lane->taken < lane->built;
     if (!lane->is_blocked)
@@ -159,7 +158,7 @@ int64_t lane_poll(struct lane *lane, int64_t now_ns)
     if (due_ps_at(lane, 0) < horizon_ps) {
         if (!restock(lane, now_ns))
             return TIME_NEVER;
-        note_lateness(lane, due_ps_at(lane, 0), now_ns);
+        lane_note_lateness(lane, due_ps_at(lane, 0), now_ns);
         lane->send_at_ns = at_ns;
         build(lane, at_ns, horizon_ps);
         if (!flush(lane, now_ns))
@@ -178,7 +177,7 @@ bool lane_is_finished(const struct lane *lane)
 void lane_stop(struct lane *lane, int64_t end_ns)
 {
     if (!lane->is_blocked)
-        note_lateness(lane, due_ps_at(lane, 0), end_ns);
+        lane_note_lateness(lane, due_ps_at(lane, 0), end_ns);
     lane->port->operations->release(lane->port, lane->burst.buffer + lane->taken,
                                     PORT_BURST_FRAMES - lane->taken);
     lane->taken = lane->built = PORT_BURST_FRAMES;

@@ -44,6 +44,9 @@ void lane_init(struct lane *lane, struct port *port, unsigned queue, struct send
 /* Sends at most one burst, and returns the lane's deadline. */
 int64_t lane_poll(struct lane *lane, int64_t now_ns);
 
+/* Notes how long ago something was due. Time in which the port refused frames does not count. */
+void lane_note_lateness(struct lane *lane, int64_t due_ps, int64_t now_ns);
+
 /* Whether it has sent all that it ever will. */
 bool lane_is_finished(const struct lane *lane);
 

@@ -260,6 +260,8 @@ static void judge_curve(struct inquiry *inquiry, const struct mark_sampler *samp
     inquiry_count(inquiry, "frames", curve->frames, NAN);
     inquiry_count(inquiry, "marked", curve->marks, NAN);
     inquiry_count(inquiry, "deepest_bytes", llround(curve->reach_bytes), NAN);
+    if (!estimate_exists(curve->kmin_bytes) && curve->marks > 0)
+        bench_doubt(bench, "frames were marked, but the tester could not tell at which depths");
     if (!estimate_exists(curve->kmin_bytes)) {
         judge_silence(inquiry, sampler, curve, &wanted, xoff_bytes);
         return;

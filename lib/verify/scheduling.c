@@ -119,8 +119,12 @@ static void run_strict(struct inquiry *inquiry)
             if (!estimate_exists(share))
                 inquiry_unseen(inquiry, "its share against %s on some ports: " NO_CONTEST,
                                rival->name);
-            if (!(share.value + share.error < least_share))
+            if (!(share.value < least_share))
                 continue;
+            if (share.value + share.error >= least_share)
+                bench_doubt(bench,
+                            "it got %s of the link, but the tester did not keep its queue full",
+                            as_percent(100 * share.value).text);
             excuse_underrun(inquiry, inquiry->class);
             inquiry_fault(inquiry, STRICT_ADVICE,
                           "towards %s it gets only %s of the link against the class %s",

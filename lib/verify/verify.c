@@ -57,20 +57,24 @@ static enum verdict run_row(struct verification *self, const struct traffic_clas
 {
     struct bench *bench = self->bench;
     const struct policy *policy = bench->settings.policy;
-    struct inquiry inquiry = {.bench = bench,
-                              .policy = policy,
-                              .class = class,
-                              .load_ns = self->order->load_ns,
-                              .notes = self->notes,
-                              .row.name = self->check->name};
+    struct inquiry fresh = {.bench = bench,
+                            .policy = policy,
+                            .class = class,
+                            .load_ns = self->order->load_ns,
+                            .notes = self->notes,
+                            .row.name = self->check->name};
     if (class) {
-        inquiry.codes = policy_codes_of(policy, class);
-        inquiry.code = class_code(policy, class);
-        text_copy(inquiry.row.class_name, sizeof(inquiry.row.class_name), class->name);
+        fresh.codes = policy_codes_of(policy, class);
+        fresh.code = class_code(policy, class);
+        text_copy(fresh.row.class_name, sizeof(fresh.row.class_name), class->name);
     }
+    struct inquiry inquiry;
     bench_clear_doubt(bench);
-    if (self->check->runs_on_dead_paths || paths_learn(bench))
-        self->check->run(&inquiry);
+    do {
+        inquiry = fresh;
+        if (self->check->runs_on_dead_paths || paths_learn(bench))
+            self->check->run(&inquiry);
+    } while (inquiry.faults == 0 && bench_allow_for_lateness(bench));
     enum verdict verdict = inquiry_close(&inquiry, self->judgement);
     *is_skipped |= verdict == VERDICT_SKIPPED;
     return verdict;

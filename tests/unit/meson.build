@@ -1,11 +1,12 @@
 # tests/test_unit.py runs these, from this build and from one with sanitizers.
 unit_tests = [
-    'analyzer', 'capture', 'checks', 'clock_map', 'framer', 'neighbour', 'pacer', 'pause_source',
-    'placement', 'sequence', 'share', 'statistics', 'timers', 'units', 'wire',
+    'analyzer', 'capture', 'checks', 'clock_map', 'curve_fit', 'framer', 'neighbour', 'pacer',
+    'pause_source', 'placement', 'search', 'sequence', 'share', 'statistics', 'timers', 'units',
+    'wire',
 ]
 
 under_test = [
-    libs['traffic'], libs['analysis'], libs['fabric'], libs['checks'], libs['host'],
+    libs['traffic'], libs['analysis'], libs['fabric'], libs['checks'], libs['host'], libs['measure'],
     dependency('cmocka'),
 ]
 support = static_library('support', 'support.c', dependencies: under_test)
