@@ -120,11 +120,25 @@ size_t filler_add_loads(struct bench *bench, const struct filler *filler, struct
     return first;
 }
 
-/* A queue serves in order, so each sender's part of it is as its part of what comes in. */
-static struct estimate queued_by_funnel(const struct bench *bench, const struct filler *filler,
-                                        int64_t frames)
+int64_t filler_skew_ns(struct bench *bench, const struct filler *filler, bool is_deaf)
 {
-    int64_t skew_ns = bench->spread_ns + outcome_time_error_ns(bench);
+    int64_t slip_ns = 0;
+    for (size_t i = 0; i < filler->sender_count; i++) {
+        size_t port = filler->senders[i].port;
+        if ((is_deaf && bench_port(bench, port)->can_set_qos) ||
+            !outcome_paused_priorities(bench, port))
+            slip_ns = max_i64(slip_ns, outcome_counts(bench, i)->shortfall_ns);
+        if (slip_ns > bench->slack_ns)
+            bench_doubt(bench, "the tester's port %s fell %s behind its rate",
+                        bench_name(bench, port), format_time(slip_ns).text);
+    }
+    return bench->spread_ns + outcome_time_error_ns(bench) + slip_ns;
+}
+
+/* A queue serves in order, so each sender's part of it is as its part of what comes in. */
+static struct estimate queued_by_funnel(const struct filler *filler, int64_t frames,
+                                        int64_t skew_ns)
+{
     double skewed = (double)frames_in_time(skew_ns, filler->frame_bytes, filler->senders[0].bps);
     return (struct estimate){(double)frames * filler->kept + 1, 2 + skewed * (1 - filler->kept)};
 }
@@ -160,12 +174,12 @@ struct fill filler_fill(struct bench *bench, const struct filler *filler, int64_
     experiment_run(bench);
 
     struct fill fill = {outcome_total(bench, load, FLOW_SENT), outcome_lost(bench, load),
-                        queued_by_funnel(bench, filler, frames),
-                        outcome_paused_priorities(bench, filler->from)};
+                        NO_ESTIMATE, outcome_paused_priorities(bench, filler->from)};
     if (filler->timers) {
         int64_t leaked = outcome_arrivals_before(bench, load, outcome_before_ns(bench, &hold));
         fill.queued = (struct estimate){(double)(fill.sent - fill.lost - leaked), 0};
     } else {
+        fill.queued = queued_by_funnel(filler, frames, filler_skew_ns(bench, filler, is_deaf));
         confirm_backlog(bench, filler, load, &fill);
     }
     return fill;

@@ -37,6 +37,12 @@ int64_t filler_most_frames(const struct bench *bench, const struct filler *fille
 /* Each sender's load is like this one, which is `from`'s, and lasts as long. Returns the first. */
 size_t filler_add_loads(struct bench *bench, const struct filler *filler, struct load like);
 
+/*
+ * After a funnel, whose senders' loads are the first: how far apart in time they may have been.
+ * A sender that fell far behind its rate without being paused puts the bench in doubt.
+ */
+int64_t filler_skew_ns(struct bench *bench, const struct filler *filler, bool is_deaf);
+
 /* What became of the frames from `from`. */
 struct fill {
     int64_t sent, lost;

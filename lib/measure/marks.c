@@ -269,13 +269,13 @@ void marks_sample(struct mark_sampler *sampler, int64_t depth, int64_t frames)
     for (int failures = 0; sampler->frames < until && bench_is_sound(bench);) {
         int64_t before = sampler->frames, reachable = max_i64(1, min_i64(depth, sampler->reach));
         struct rounds rounds = run_rounds(sampler, reachable, until - before);
-        int64_t skew_ns = bench->spread_ns + outcome_time_error_ns(bench);
+
         if (!filler->timers)
             sampler->enqueue_error =
                 fmax(sampler->enqueue_error,
-                     2 + (double)frames_in_time(skew_ns, filler->frame_bytes,
-                                                total_bps(&rounds.filler) -
-                                                    bench_bps(bench, filler->to)));
+                     2 + (double)frames_in_time(
+                             filler_skew_ns(bench, &rounds.filler, true), filler->frame_bytes,
+                             total_bps(&rounds.filler) - bench_bps(bench, filler->to)));
         if (bench_is_sound(bench) && !was_too_deep(sampler, &rounds, reachable))
             count_rounds(sampler, &rounds);
         failures = sampler->frames > before ? 0 : failures + 1;

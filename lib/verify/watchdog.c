@@ -23,7 +23,7 @@
     "is a fault of the switch's software"
 #define AGEING_ADVICE                                                                              \
     "the switch discards frames that have waited too long (packet ageing), before its watchdog "   \
-    "acts"
+    "acts, or its headroom is too small"
 
 static const char *obstacle(const struct bench *bench)
 {
