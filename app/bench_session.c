@@ -37,7 +37,9 @@ bool bench_session_plan(struct bench_session *session, const struct rig_options 
         .testbed = session->rig.dataplane.testbed,
         .embedded_ports = (size_t)(ports ? ports : DEFAULT_EMBEDDED_PORTS),
         .policy = policy,
-        .may_set_qos = !options->testbed || options->configures_nics,
+        .may_set_qos = options->testbed
+                           ? options->configures_nics
+                           : !session->rig.dataplane.switch_policy->model.tester.has_fixed_qos,
         .is_virtual = !options->testbed && !options->is_realtime,
         .seed = options_have(&options->line, "seed") ? options->seed : DEFAULT_SEED,
     };

@@ -90,7 +90,10 @@ def draw_switch(seed):
     if gbps > 25 and draw.random() < 0.2:
         slower = draw.choice([speed for speed in SPEEDS_GBPS if speed < gbps])
         model["ports"] = [{"name": draw.choice("ab"), "speed": f"{slower}G"}]
-    return policy, draw.choice((2, 3, 4, 4, 5, 8, 8))
+    ports = draw.choice((2, 3, 4, 4, 5, 8, 8))
+    if draw.random() < 0.25:
+        model["overhead"] = draw.choice((16, 32, 48))
+    return policy, ports
 
 
 def write_policy(name, policy):

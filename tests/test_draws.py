@@ -3,7 +3,8 @@
 import pytest
 
 from harness import changed_policy
-from switches import document, draw_count, draw_switch, in_parallel, rows, verify, write_policy
+from switches import (document, draw_count, draw_switch, in_parallel, row_of, rows, verify,
+                      write_policy)
 
 
 def verify_drawn(seed, *arguments, tester=None):
@@ -59,3 +60,34 @@ def test_without_pause_frames_incast_still_finds_faults(change, checks):
     result = verify("ai-fabric-400g", "--switch", changed_policy(change), "--nic", "no-pause-tx",
                     "--ports", 4, "--only", checks, status=1)
     assert {row.split()[0] for row in rows(result, "fail")} == set(checks.split(","))
+
+
+def modelled(keys):
+    return changed_policy(("trust: dscp", f"model: {{{keys}}}"))
+
+
+def test_a_late_tester_s_rush_into_a_slower_port_is_not_the_switch_s_fault():
+    switch = modelled("ports: [{name: b, speed: 100G}], tester: {stall: 60us, stall_every: 10ms}")
+    verify(switch, "--ports", 2, "--only", "line-rate", "--duration", "12ms")
+
+
+def test_a_nic_that_is_slower_than_its_link_still_measures_the_thresholds():
+    result = verify(modelled("tester: {speed: 300G}"), "--ports", 4, "--nic", "no-pause-tx",
+                    "--only", "pfc-thresholds,microburst")
+    assert row_of(result, "pfc-thresholds", "roce")["measured"]["xoff_bytes"] == pytest.approx(
+        584832, rel=0.02)
+
+
+def test_a_descriptor_with_each_frame_and_an_unmarked_head_are_allowed_for():
+    result = verify(modelled("cell: 96, overhead: 40, unmarked: 40"), "--ports", 5,
+                    "--only", "pfc-thresholds,ecn-curve")
+    for name, key, truth in (("pfc-thresholds", "xoff_bytes", 584832),
+                             ("ecn-curve", "kmax_bytes", 3072000)):
+        assert row_of(result, name, "roce")["measured"][key] == pytest.approx(truth, rel=0.015)
+
+
+def test_nics_that_cannot_be_set_claim_nothing_of_the_pauses_that_they_cannot_see():
+    result = verify(modelled("tester: {fixed_qos: true}"), "--ports", 3, "--duration", "20us")
+    lossy = row_of(result, "incast", "default")
+    assert lossy["measured"]["pause_frames"] is None and "PFC off" in lossy["unseen"]
+    assert "--configure-nic" in row_of(result, "pfc-thresholds", "roce")["unseen"]

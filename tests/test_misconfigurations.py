@@ -85,6 +85,9 @@ CASES = {
     "there is no watchdog": ((WATCHDOG, ""), "watchdog", "does not trip"),
     "detection is at 400 ms": (("detect: 100ms", "detect: 400ms"), "watchdog", "is 400 ms"),
     "detection is at 20 ms": (("detect: 100ms", "detect: 20ms"), "watchdog", "is 20 ms"),
+    "detection is at 70 ms, polled": (
+        (WATCHDOG, "watchdog: {detect: 70ms, restore: 100ms}\nmodel: {watchdog_poll: 50ms}"),
+        "watchdog", "detection time"),
     "restoration is at 200 ms": (("restore: 100ms", "restore: 200ms"), "watchdog", "restoration"),
     "restoration is at 2 s": (("restore: 100ms", "restore: 2s"), "watchdog", "not restored"),
     "the watchdog forwards": (("action: drop", "action: forward"), "watchdog", "it forwards"),

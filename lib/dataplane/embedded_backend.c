@@ -53,6 +53,7 @@ static struct nic_settings plan_nic(const struct dataplane *dataplane, const str
         .speed_bps = own_speed_bps ? own_speed_bps : settings->speed_bps,
         .jitter_ns = model->jitter_ns,
         .loss_ppb = model->tester.loss_ppb,
+        .most_bps = model->tester.most_bps,
         .seed = (uint64_t)trial->seed,
     };
     nic.receive_depth = ring_depth(settings, &nic, ETHERNET_SHORTEST_BYTES, REALTIME_RECEIVE_DEPTH);
@@ -187,8 +188,10 @@ static bool open_ports(struct dataplane *dataplane, const struct trial *trial, s
     });
     if (!dataplane->fabric)
         return error_no_memory(error);
-    for (size_t i = 0; i < trial->ports.count; i++)
+    for (size_t i = 0; i < trial->ports.count; i++) {
         open_port(dataplane, i, stamp);
+        embedded->ports[i].nic->qos = trial->ports.items[i].qos;
+    }
     return true;
 }
 
@@ -196,7 +199,7 @@ static void describe(const struct dataplane *dataplane, size_t index, struct tri
 {
     const struct embedded *embedded = dataplane->backend_state;
     port->cable_mm = embedded->rules[index].cable_ps / CABLE_PS_PER_MM;
-    port->can_set_qos = true;
+    port->can_set_qos = !dataplane->settings.switch_policy->model.tester.has_fixed_qos;
     if (dataplane->settings.is_realtime)
         port->stream_frames_per_s = port->port_frames_per_s =
             REALTIME_FRAMES_PER_S / (int64_t)dataplane->needs.port_count;
@@ -211,7 +214,8 @@ static bool prepare(struct dataplane *dataplane, const struct trial *trial, stru
     trial_needs_measure(&needs, trial);
     for (size_t i = 0; i < trial->ports.count; i++) {
         const struct nic_settings *nic = &embedded->nics[i];
-        embedded->ports[i].nic->qos = trial->ports.items[i].qos;
+        if (trial->ports.items[i].can_set_qos)
+            embedded->ports[i].nic->qos = trial->ports.items[i].qos;
         FOR_EACH_BIT(queue, needs.ports[i].queues) {
             size_t depth =
                 ring_depth(&dataplane->settings, nic, needs.ports[i].shortest_bytes[queue],

@@ -8,8 +8,6 @@
 #include "measure/queues.h"
 #include "measure/survey.h"
 
-#define USUAL_CNP_DSCP 48
-
 struct traits {
     int dscps[DSCP_COUNT], pfc_priorities[DSCP_COUNT];
     uint8_t held_by[DSCP_COUNT];
@@ -44,6 +42,7 @@ static void teach_nics(struct bench *bench, const struct traits *traits)
             traits->pfc_priorities[code] == NONE ? plain : (unsigned)traits->pfc_priorities[code]);
     bench_listen_widely(bench, lossless, lossless);
     hold_forget(bench);
+    experiment_renew_links(bench);
 }
 
 static void learn_traits(struct discovery *discovery, struct traits *traits)
@@ -54,7 +53,8 @@ static void learn_traits(struct discovery *discovery, struct traits *traits)
     paths_arriving_dscps(bench, discovery->from, traits->dscps);
     bool knows_dscps = discovery_settle(discovery, "rewriting");
     survey_hop(bench, discovery->from, &survey);
-    if (!discovery_settle(discovery, "which classes are lossless"))
+    discovery->has_survey = discovery_settle(discovery, "which classes are lossless");
+    if (!discovery->has_survey)
         survey = (struct survey){0};
     discovery->knows_lossless = survey.has_held || survey.codes;
     FOR_EACH_BIT(code, bench_all_codes(bench)) {
@@ -159,6 +159,7 @@ static void use_pcp(struct bench *bench, bool uses_pcp)
     bench->lossless_codes = 0;
     bench_listen_widely(bench, UINT8_MAX, UINT8_MAX);
     hold_forget(bench);
+    experiment_renew_links(bench);
 }
 
 static void tell_gaps(struct discovery *discovery, uint64_t arriving)
@@ -168,7 +169,7 @@ static void tell_gaps(struct discovery *discovery, uint64_t arriving)
     text_append_ranges(codes, sizeof(codes), bench_all_codes(bench) & ~arriving);
     if (codes[0])
         discovery_omit(discovery, "the code points %s, which never arrive", codes);
-    if (!discovery->knows_lossless)
+    if (!discovery->knows_lossless && discovery->has_survey)
         discovery_omit(discovery,
                        "which classes are lossless, so that all are written as lossy: %s, and "
                        "these ports make no incast",
@@ -189,6 +190,8 @@ static void tell_gaps(struct discovery *discovery, uint64_t arriving)
 void discovery_find_classes(struct discovery *discovery)
 {
     struct bench *bench = discovery->bench;
+    if (bench->uses_pcp)
+        use_pcp(bench, false);
     uint64_t arriving = classify(discovery);
     if (discovery->classes.count == 1 && discovery->knows_lossless && !discovery->is_in_doubt) {
         use_pcp(bench, true);

@@ -11,8 +11,6 @@
 
 #include <stdlib.h>
 
-#define FIRST_STORM_NS (250 * NS_PER_MS)
-
 /* The errors that it aims for, and the worst with which a value is still written down. */
 #define DEPTH_PRECISION 0.045
 #define PROBABILITY_PRECISION 0.08
@@ -40,6 +38,7 @@ bool discovery_settle(struct discovery *discovery, const char *what)
     struct bench *bench = discovery->bench;
     if (bench_is_sound(bench))
         return true;
+    discovery->may_repeat |= bench_allow_for_lateness(bench);
     judgement_add_finding(discovery->judgement, "not-measured", SEVERITY_WARNING,
                           "left out: %s, since %s", what, bench->doubt);
     discovery->is_in_doubt = true;
@@ -112,11 +111,8 @@ static void find_thresholds_of(struct discovery *discovery, struct found_class *
         discovery_omit(discovery, "the thresholds of %s, since no pause was seen at %s",
                        class->name, bench_name(bench, discovery->from));
     else if (!has_buffer)
-        discovery_omit(
-            discovery, "XON and the buffer of %s: %s", class->name,
-            levels.buffer.outcome == THRESHOLD_UNSEEN
-                ? "that takes a sender that is deaf to pause, and so an mlx5 and --configure-nic"
-                : "it is larger than can be filled before the watchdog trips");
+        discovery_omit(discovery, "XON and the buffer of %s: %s", class->name,
+                       level_obstacle(&levels.buffer));
     else if (!filler.timers)
         discovery_omit(discovery,
                        "XON of %s, which takes a pause from the tester. Its other thresholds are "
@@ -201,6 +197,17 @@ static void show_progress(void *context)
     progress->watch->show_progress(progress->watch->context, progress->step, progress->done);
 }
 
+/* A step that a late tester spoilt starts again, as long as more slack can be granted. */
+static void run_step(struct discovery *discovery, void (*run)(struct discovery *discovery))
+{
+    const struct discovery before = *discovery;
+    size_t finding_count = discovery->judgement->findings.count;
+    for (run(discovery); discovery->may_repeat; run(discovery)) {
+        *discovery = before;
+        discovery->judgement->findings.count = finding_count;
+    }
+}
+
 static void run_steps(struct discovery *discovery, const struct discover_watch *watch)
 {
     /* The watchdog comes early, since it bounds how long the later steps may hold a port. */
@@ -222,7 +229,7 @@ static void run_steps(struct discovery *discovery, const struct discover_watch *
     bench->context = &progress;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         progress.step = steps[i].name;
-        steps[i].run(discovery);
+        run_step(discovery, steps[i].run);
         progress.done += steps[i].share;
     }
     bench->on_experiment = NULL;

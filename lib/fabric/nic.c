@@ -42,7 +42,8 @@ static int64_t ready_ps(struct nic *nic, struct fabric_frame *frame)
         return frame->time_ps;
     }
     frame->priority = (uint8_t)nic_qos_priority(&nic->qos, marks.tos, marks.pcp);
-    return max_i64(frame->time_ps, nic->link.paused_until_ps[frame->priority]);
+    return max_i64(max_i64(frame->time_ps, nic->bus_busy_until_ps),
+                   nic->link.paused_until_ps[frame->priority]);
 }
 
 /* Rings share the link equally, after the control ring. Says when to look again if none can go. */
@@ -80,6 +81,9 @@ static void send_next(void *owner, int64_t now_ps)
         nic->fair_time += fair_start(nic->queue_fair_time[queue], nic->fair_time);
         nic->queue_fair_time[queue] = nic->fair_time + (uint64_t)wire_bytes(frame.length);
         tally_add(&nic->counters[NIC_TX_PRIORITY_PACKETS + frame.priority], 1);
+        if (UNLIKELY(nic->most_bps))
+            nic->bus_busy_until_ps =
+                now_ps + scale_i64(8 * wire_bytes(frame.length), PS_PER_SECOND, nic->most_bps);
     } else if (nic->model == NIC_NO_PAUSE_TX) {
         world_consume(nic->link.world, &frame);
         return; /* the timer is still due, so the next frame goes at once */
@@ -181,6 +185,7 @@ bool nic_init(struct nic *nic, struct world *world, const struct nic_settings *s
                      .first_tick = FIRST_TICK_STEP * (settings->index + 1),
                      .jitter_ps = settings->jitter_ns * PS_PER_NS,
                      .loss_ppb = settings->loss_ppb,
+                     .most_bps = settings->most_bps,
                      .random = random_seeded(settings->seed, NIC_RANDOM_PURPOSE + settings->index)};
     link_init(&nic->link, world, settings->speed_bps, (struct timer_handler){send_next, nic});
     for (size_t queue = 0; queue < PORT_QUEUE_COUNT; queue++) {

@@ -33,6 +33,7 @@ struct nic_settings {
     size_t receive_depth;
     int64_t jitter_ns; /* the most that it is late in fetching a frame */
     int64_t loss_ppb;  /* of what it receives, which it counts */
+    int64_t most_bps;  /* at which its bus fetches frames; 0 for any */
     uint64_t seed;
 };
 
@@ -40,7 +41,7 @@ struct nic {
     enum nic_model model;
     struct nic_qos qos;
     uint64_t first_tick;
-    int64_t jitter_ps, loss_ppb;
+    int64_t jitter_ps, loss_ppb, most_bps, bus_busy_until_ps;
     struct random random;
     struct nic_ring transmit[PORT_QUEUE_COUNT], receive;
     unsigned queues; /* a mask of those in use */

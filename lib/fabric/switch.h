@@ -15,7 +15,8 @@
 struct egress_queue {
     struct frame_queue frames;
     int64_t held_bytes;
-    int64_t leaks_left; /* frames that will still leave in spite of the present pause */
+    int64_t leaks_left;    /* frames that will still leave in spite of the present pause */
+    int64_t unmarked_left; /* that are past the point of marking since it began */
     uint64_t fair_time;
     uint64_t contenders; /* frames that have competed for the last place since it was taken */
 };

@@ -74,7 +74,9 @@ static void send_from(struct switch_port *port, size_t index, int64_t now_ps)
     int64_t depth_bytes = queue->held_bytes;
     port->leaving = dequeue(port, index);
     queue->leaks_left -= queue->leaks_left > 0;
-    if (!port->rules.marks_at_enqueue)
+    if (UNLIKELY(queue->unmarked_left > 0))
+        queue->unmarked_left--;
+    else if (!port->rules.marks_at_enqueue)
         switch_mark(port, (unsigned)index, depth_bytes, &port->leaving);
     if (!rules->is_strict) {
         port->fair_time += fair_start(queue->fair_time, port->fair_time);

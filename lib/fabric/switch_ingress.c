@@ -91,7 +91,8 @@ static void forward(struct switch_port *ingress, struct switch_port *egress,
         frame_set_tos(frame->data, marks, tos_of((uint8_t)treatment.new_dscp, tos_ecn(marks->tos)));
 
     uint32_t cell_bytes = (uint32_t)rules->cell_bytes;
-    uint32_t cells = (frame->length + ETHERNET_FCS_BYTES + cell_bytes - 1) / cell_bytes;
+    uint32_t stored_bytes = frame->length + ETHERNET_FCS_BYTES + (uint32_t)rules->overhead_bytes;
+    uint32_t cells = (stored_bytes + cell_bytes - 1) / cell_bytes;
     frame->held_bytes = (uint16_t)(cells * cell_bytes);
     frame->ingress = ingress->index;
     frame->priority = treatment.priority;

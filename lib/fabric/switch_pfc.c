@@ -90,9 +90,12 @@ static void begin_pause(struct switch_port *port, unsigned priority, int64_t now
 {
     port->paused_since_ps[priority] = now_ps;
     port->frames_to_lose = port->rules.faults.pause_loss_frames;
-    for (size_t index = 0; index < EGRESS_QUEUE_COUNT; index++)
-        if (has_bit(port->rules.queues[index].stopped_by, priority))
-            port->queues[index].leaks_left = port->rules.leak_frames;
+    for (size_t index = 0; index < EGRESS_QUEUE_COUNT; index++) {
+        if (!has_bit(port->rules.queues[index].stopped_by, priority))
+            continue;
+        port->queues[index].leaks_left = port->rules.leak_frames;
+        port->queues[index].unmarked_left = port->rules.unmarked_frames;
+    }
 }
 
 /* 802.3x and lossy priorities are ignored, and so is a priority that the watchdog has taken. */

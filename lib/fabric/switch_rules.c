@@ -106,7 +106,9 @@ static void set_port_rules(struct switch_rules *rules, const struct policy *poli
     rules->cable_ps =
         CABLE_PS_PER_MM * stated_or(origin, "cable", model->cable_mm, DEFAULT_CABLE_MM);
 
+    rules->overhead_bytes = model->overhead_bytes;
     rules->leak_frames = model->leak_frames;
+    rules->unmarked_frames = model->unmarked_frames;
     rules->marks_at_enqueue = model->marking == MARK_AT_ENQUEUE;
     rules->has_faults = model->faults.origin.file != NULL;
     rules->faults = model->faults;

@@ -26,9 +26,9 @@ struct switch_rules {
     struct queue_rules queues[EGRESS_QUEUE_COUNT];
     struct ingress_rules ingress[PRIORITY_COUNT];
 
-    int64_t mtu_bytes, cell_bytes, queue_limit_bytes;
+    int64_t mtu_bytes, cell_bytes, overhead_bytes, queue_limit_bytes;
     int64_t latency_ps, cable_ps;
-    int64_t leak_frames;
+    int64_t leak_frames, unmarked_frames;
     int64_t sharing_ppb; /* a threshold falls by this part of what the other ports hold */
     bool marks_at_enqueue;
 

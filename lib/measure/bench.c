@@ -52,6 +52,7 @@ static bool add_ports(struct bench *bench, struct error *error)
         const struct testbed_port *wired = testbed ? &testbed->ports.items[i] : NULL;
         ports[i] = trial_port_of(wired ? wired->name : embedded_name(i).text, i, wired, NULL);
         ports[i].qos = bench->qos;
+        bench->hops[i].most_alone_bps = bench->hops[i].most_together_bps = INFINITY;
         if (wired && wired->address.count > 0 && !ip_addresses_find(&wired->address, 4))
             bench->ip_version = 6;
     }

@@ -16,6 +16,8 @@
 #define BENCH_MOST_LOADS 1024
 #define BENCH_MOST_STORMS 4
 
+#define USUAL_CNP_DSCP 48
+
 /* With the FCS. RoCE frames are 2 bytes more than a multiple of 4. */
 #define SMALL_FRAME_BYTES 126
 #define MIDDLING_FRAME_BYTES 1086
@@ -34,12 +36,14 @@ enum hold_state {
     HOLD_UNTRIED,
     HOLD_FORBIDDEN, /* the testbed is not isolated */
     HOLD_UNPROVED,  /* they hold nothing, and may never have left the NIC */
-    HOLD_IGNORED,   /* they hold nothing, and the NIC counts them as sent */
+    HOLD_IGNORED,   /* they hold nothing, and there is proof that they leave */
     HOLD_WORKS,
 };
 
 struct hop {
     int64_t latency_ns; /* the least, of a small frame on an idle switch */
+    /* What the NIC can send, alone and while all do. Infinite unless it falls short of its link. */
+    double most_alone_bps, most_together_bps;
     enum hold_state hold_state;
     uint64_t tried_codes, held_codes;   /* by a pause on the code's own priority */
     int64_t xoff_bytes[PRIORITY_COUNT]; /* 0 until it is known */
@@ -52,6 +56,7 @@ struct experiment {
     int64_t end_ns;          /* of what has been scheduled so far */
     int64_t allowed_late_ns; /* TIME_NEVER where timing does not matter */
     bool keeps_order;        /* all of a port's loads share one transmit ring */
+    bool ignores_doubts;     /* since it is about the tester itself */
 };
 
 struct bench {
@@ -87,6 +92,7 @@ struct bench {
     int64_t lead_ns;                    /* from a pause's start until it surely holds */
     int64_t leak_frames, probe_frames;  /* that may leak past a pause, and that surely do not */
     int64_t cell_frame_bytes;           /* fills its last cell; 0 if none is known */
+    struct estimate cell_frame_taken;   /* the bytes of buffer that such a frame takes */
     int64_t longest_hold_ns, settle_ns; /* that trips no watchdog, and after which one lets go */
 };
 

@@ -1,6 +1,6 @@
 /*
  * A switch counts its buffer in cells, and a frame takes whole ones. Frames that fill their last
- * cell take just their own length, whatever the cells' size, so thresholds are measured with those.
+ * cell waste nothing, whatever the cells' size, so thresholds are measured with those.
  */
 #pragma once
 

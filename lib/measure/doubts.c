@@ -2,20 +2,18 @@
 
 #include "base/format.h"
 
-static bool sends_storm(const struct trial *trial, size_t port)
+/* The NIC may count the pause frames that software built along with its own. */
+static bool has_paused_by_itself(const struct result *result, size_t index)
 {
-    FOR_EACH(storm, trial->storms)
-        if (storm->from == port)
+    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
+        int64_t ordered = 0;
+        FOR_EACH(storm, result->storms)
+            if (storm->from == index && has_bit(storm->timers, priority))
+                ordered += storm->frames;
+        if (port_counter(&result->ports.items[index], NIC_TX_PAUSE + priority) > ordered)
             return true;
+    }
     return false;
-}
-
-static int64_t own_pauses(const struct port_result *port)
-{
-    int64_t frames = 0;
-    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
-        frames += max_i64(0, port_counter(port, NIC_TX_PAUSE + priority));
-    return frames;
 }
 
 static void examine_port(struct bench *bench, size_t index)
@@ -35,7 +33,7 @@ static void examine_port(struct bench *bench, size_t index)
         bench_doubt(bench, "the NIC of the port %s still held frames at the end", port->name);
     if (port_own_marks(port) > 0)
         bench_doubt(bench, "the NIC of the port %s marked frames CE itself", port->name);
-    if (own_pauses(port) > 0 && !sends_storm(&now->trial, index))
+    if (has_paused_by_itself(&now->result, index))
         bench_doubt(bench,
                     "the NIC of the port %s paused the switch itself, because the host was slow",
                     port->name);

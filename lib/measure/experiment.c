@@ -20,7 +20,7 @@ void experiment_begin(struct bench *bench)
 {
     struct experiment *now = &bench->now;
     struct trial *trial = &now->trial;
-    now->has_result = now->keeps_order = false;
+    now->has_result = now->keeps_order = now->ignores_doubts = false;
     now->end_ns = 0;
     now->allowed_late_ns = bench->slack_ns / 2;
     trial->streams.count = trial->sizes.count = trial->storms.count = 0;
@@ -63,6 +63,8 @@ double load_bps(const struct bench *bench, const struct load *load)
     int64_t most_frames_per_s =
         load->is_spread ? port->port_frames_per_s : port->stream_frames_per_s;
     double bps = load->bps > 0 ? fmin(load->bps, (double)port->speed_bps) : (double)port->speed_bps;
+    if (!load->tries_any_rate)
+        bps = fmin(bps, bench->hops[load->from].most_alone_bps);
     return most_frames_per_s
                ? fmin(bps, (double)most_frames_per_s * frame_wire_bits(frame_bytes_of(load)))
                : bps;
@@ -113,6 +115,7 @@ size_t experiment_add_load(struct bench *bench, struct load load)
     stream->rate = (struct rate){RATE_BITS, max_i64(1, (int64_t)load_bps(bench, &load))};
     stream->timing = (struct timing){
         .start_ns = load.start_ns, .every_ns = load.every_ns, .repeat = load.rounds};
+    stream->never_rushes = load.never_rushes;
     stream->burst_frames = load.every_ns ? load.frames : 0;
     stream->frame_limit = load.frames * rounds;
     stream->recorded_frames = load.is_recorded ? (size_t)stream->frame_limit : 0;
@@ -207,7 +210,7 @@ bool experiment_run(struct bench *bench)
     now->trial.duration_ns = whole_us(now->end_ns + bench->slack_ns);
     for (int attempt = 1; bench_is_sound(bench); attempt++) {
         run_once(bench, &now->trial, &now->result);
-        if (!bench->is_stopped)
+        if (!bench->is_stopped && !now->ignores_doubts)
             doubts_examine(bench);
         now->has_result = bench_is_sound(bench);
         if (now->has_result)
@@ -217,6 +220,24 @@ bool experiment_run(struct bench *bench)
             bench_clear_doubt(bench);
     }
     return bench_is_sound(bench);
+}
+
+void experiment_renew_links(struct bench *bench)
+{
+    bool restarts = false;
+    FOR_EACH(port, bench->envelope.ports) {
+        restarts |= port->can_set_qos && port->qos.pfc_priorities != bench->qos.pfc_priorities;
+        port->qos = bench->qos;
+    }
+    if (!restarts || !bench->settings.testbed)
+        return;
+    experiment_begin(bench);
+    bench->now.ignores_doubts = true;
+    if (!experiment_run(bench))
+        return;
+    bench->has_error = !bench->runner->reach(bench->runner, &bench->envelope, &bench->error);
+    if (bench->has_error)
+        stop(bench, bench->error.message);
 }
 
 const struct flow_counts *outcome_counts(const struct bench *bench, size_t load)

@@ -20,7 +20,9 @@ struct load {
     int64_t start_ns;
     int64_t every_ns, rounds; /* 0 for one round, whose frames wait out any pause */
     bool is_not_ect, is_recorded;
-    bool is_spread; /* over several QPs, and so over lcores, in no order */
+    bool is_spread;      /* over several QPs, and so over lcores, in no order */
+    bool never_rushes;   /* to make up for lateness */
+    bool tries_any_rate; /* even one that the NIC was found not to reach */
 };
 
 /* Pause frames that hold a switch's port, and then release it. */
@@ -45,6 +47,9 @@ void experiment_deafen(struct bench *bench, size_t port, unsigned priority);
 
 /* Tries again if the tester may have spoilt it. Returns whether the bench is sound. */
 bool experiment_run(struct bench *bench);
+
+/* After a change of the bench's PFC mask, which restarts the links: waits until frames pass. */
+void experiment_renew_links(struct bench *bench);
 
 /* These show nothing sent and nothing seen if the experiment did not run soundly. */
 const struct flow_counts *outcome_counts(const struct bench *bench, size_t load);

@@ -38,7 +38,8 @@ static bool build_funnel(const struct bench *bench, size_t from, size_t to, uint
         if (port != to &&
             (total_bps < WANTED_RATIO * sink_bps || filler->sender_count < least_senders)) {
             filler->senders[filler->sender_count].port = port;
-            total_bps += filler->senders[filler->sender_count++].bps = load_bps(bench, &load);
+            total_bps += filler->senders[filler->sender_count++].bps =
+                fmin(load_bps(bench, &load), bench->hops[port].most_together_bps);
         }
         port = bench_next(bench, port);
     } while (port != from);

@@ -1,5 +1,7 @@
 #include "measure/holds.h"
 
+#include <string.h>
+
 /* So few that a batch stays far below any XOFF. */
 #define CODES_PER_BATCH 8
 
@@ -68,7 +70,7 @@ static enum hold_state try_holding(struct bench *bench, size_t from)
     return probe.held ? HOLD_WORKS : probe.has_left ? HOLD_IGNORED : HOLD_UNPROVED;
 }
 
-enum hold_state hold_state(struct bench *bench, size_t from)
+static enum hold_state try_hop(struct bench *bench, size_t from)
 {
     struct hop *hop = &bench->hops[from];
     if (!bench->may_pause)
@@ -90,6 +92,18 @@ enum hold_state hold_state(struct bench *bench, size_t from)
     }
     hop->hold_state = bench_is_sound(bench) ? state : HOLD_UNTRIED;
     return state;
+}
+
+/* A real NIC may count a frame and still discard it, so there only a hold that works is proof. */
+enum hold_state hold_state(struct bench *bench, size_t from)
+{
+    enum hold_state state = try_hop(bench, from);
+    if (state != HOLD_IGNORED || !bench->settings.testbed)
+        return state;
+    for (size_t other = bench_next(bench, from); other != from; other = bench_next(bench, other))
+        if (try_hop(bench, other) == HOLD_WORKS)
+            return state;
+    return bench->hops[from].hold_state = bench_is_sound(bench) ? HOLD_UNPROVED : HOLD_UNTRIED;
 }
 
 bool hold_works(struct bench *bench, size_t from, uint8_t code)
@@ -132,8 +146,9 @@ uint64_t hold_priorities(struct bench *bench, size_t from, uint64_t codes,
 
 void hold_forget(struct bench *bench)
 {
-    for (struct hop *hop = bench->hops; hop < bench->hops + bench_port_count(bench); hop++)
-        *hop =
-            (struct hop){.latency_ns = hop->latency_ns,
-                         .hold_state = hop->hold_state == HOLD_WORKS ? HOLD_WORKS : HOLD_UNTRIED};
+    for (struct hop *hop = bench->hops; hop < bench->hops + bench_port_count(bench); hop++) {
+        hop->hold_state = hop->hold_state == HOLD_WORKS ? HOLD_WORKS : HOLD_UNTRIED;
+        hop->tried_codes = hop->held_codes = 0;
+        memset(hop->xoff_bytes, 0, sizeof(hop->xoff_bytes));
+    }
 }

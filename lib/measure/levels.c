@@ -5,7 +5,7 @@
 
 #define FIRST_GUESS_BYTES (64 * KIB)
 #define PRECISION 1000
-#define FRAMES_TO_XOFF 4096
+#define FRAMES_TO_XOFF 2048
 
 /* A fill has overrun the buffer once it loses this part, beyond what a start of pause may cost. */
 #define OVERRUN_DIVISOR 50
@@ -146,4 +146,11 @@ int64_t level_known_xoff(struct bench *bench, size_t from, uint8_t code)
         *known_bytes = estimate_exists(xoff.bytes) ? (int64_t)xoff.bytes.value : 0;
     }
     return *known_bytes ? *known_bytes : UNMEASURED;
+}
+
+const char *level_obstacle(const struct threshold *buffer)
+{
+    return buffer->outcome == THRESHOLD_UNSEEN
+               ? "that takes a sender that is deaf to pause, and so an mlx5 and --configure-nic"
+               : "it is larger than can be filled before a watchdog might trip";
 }

@@ -38,3 +38,6 @@ struct estimate level_of_resume(struct bench *bench, struct filler filler,
 
 /* XOFF on a hop, measured once. UNMEASURED if it cannot be. */
 int64_t level_known_xoff(struct bench *bench, size_t from, uint8_t code);
+
+/* Why the buffer was not found, as a clause. */
+const char *level_obstacle(const struct threshold *buffer);

@@ -15,6 +15,9 @@
 #define MOST_FAILED_TRIALS 12
 #define BELOW_XOFF 0.9
 
+/* Some switches take up to 40 frames out of a paused queue, and these leave unmarked. */
+#define MOST_HEAD_FRAMES 48
+
 struct rounds {
     struct filler filler;
     struct hold hold;
@@ -47,6 +50,12 @@ struct mark_sampler *marks_begin(struct bench *bench, size_t to, uint8_t code, i
             ? DEEPEST_FRAMES
             : max_i64(1, (int64_t)(BELOW_XOFF * (double)xoff_bytes / sampler->frame.value));
     return sampler;
+}
+
+/* The frames at the front of a held queue that do not count. A short queue has few to spare. */
+static int64_t head_frames(const struct bench *bench, int64_t depth)
+{
+    return max_i64(bench->leak_frames, min_i64(depth / 3, MOST_HEAD_FRAMES));
 }
 
 static bool is_deaf(const struct mark_sampler *sampler)
@@ -186,7 +195,7 @@ static void count_round(struct mark_sampler *sampler, const struct filler *fille
 {
     int64_t count = count_before(arrivals, end_ns);
     double peak = (double)count * filler->kept;
-    int64_t exact = (int64_t)(peak - (filler->timers ? (double)sampler->bench->leak_frames
+    int64_t exact = (int64_t)(peak - (filler->timers ? (double)head_frames(sampler->bench, count)
                                                      : sampler->enqueue_error));
     int64_t draining = filler->timers ? exact : (int64_t)peak;
     for (int64_t place = 0; place < count; place++) {
@@ -250,7 +259,8 @@ static bool was_too_deep(struct mark_sampler *sampler, const struct rounds *roun
         was_paused |=
             !is_deaf(sampler) && outcome_paused_priorities(bench, rounds->filler.senders[i].port);
     }
-    bool has_overrun = lost > sent / 1000;
+    /* WRED drops what it cannot mark. */
+    bool has_overrun = lost > sent / 1000 && !sampler->is_not_ect;
     if (has_overrun && rounds->filler.timers && !was_paused) {
         bool has_all_senders = rounds->filler.sender_count + 1 == bench_port_count(bench);
         sampler->reach = has_all_senders ? min_i64(sampler->reach, depth) : sampler->reach;
@@ -266,6 +276,7 @@ void marks_sample(struct mark_sampler *sampler, int64_t depth, int64_t frames)
     struct bench *bench = sampler->bench;
     const struct filler *filler = &sampler->filler;
     int64_t until = sampler->frames + frames;
+    depth += filler->timers ? head_frames(bench, depth) - bench->leak_frames : 0;
     for (int failures = 0; sampler->frames < until && bench_is_sound(bench);) {
         int64_t before = sampler->frames, reachable = max_i64(1, min_i64(depth, sampler->reach));
         struct rounds rounds = run_rounds(sampler, reachable, until - before);

@@ -1,6 +1,7 @@
 #include "measure/paths.h"
 
 #include "measure/experiment.h"
+#include "measure/rates.h"
 #include "measure/search.h"
 
 #define PROBE_FRAMES 8
@@ -114,7 +115,9 @@ bool paths_learn(struct bench *bench)
         slack_ns = max_i64(slack_ns, SLACK_PER_LATENCY * slow_latency_ns(bench, from));
     bench->slack_ns = bench->lead_ns = whole_us(slack_ns);
     bench->most_slack_ns = MOST_SLACK_GROWTH * bench->slack_ns;
-    return bench->knows_paths = true;
+    rates_learn(bench);
+    bench->knows_paths = true;
+    return bench_is_sound(bench);
 }
 
 uint64_t paths_reached(struct bench *bench, size_t from, uint64_t ports, uint8_t code,

@@ -142,6 +142,20 @@ static bool try_batch(struct queue_test *test, uint64_t candidates, uint64_t *ma
     return true;
 }
 
+/* Stamps from two receive queues can swap neighbours, so two tries must agree on each code. */
+static bool sort_batch(struct queue_test *test, uint64_t candidates, uint64_t *mates)
+{
+    uint64_t votes[3] = {0};
+    for (size_t i = 0; i < 2 || (i == 2 && votes[0] != votes[1]); i++) {
+        int tries = 0;
+        while (!try_batch(test, candidates, &votes[i]))
+            if (++tries == MOST_TRIES)
+                return false;
+    }
+    *mates |= (votes[0] & votes[1]) | ((votes[0] | votes[1]) & votes[2]);
+    return true;
+}
+
 static bool choose_rival(struct queue_test *test, size_t from, uint8_t code)
 {
     struct bench *bench = test->bench;
@@ -192,10 +206,8 @@ bool queue_mates(struct bench *bench, size_t from, uint8_t code, uint64_t candid
 
     for (candidates &= ~bit_of(code); candidates;) {
         uint64_t batch = first_bits(candidates, CODES_PER_BATCH);
-        int tries = 0;
-        while (!try_batch(&test, batch, mates))
-            if (++tries == MOST_TRIES)
-                return false;
+        if (!sort_batch(&test, batch, mates))
+            return false;
         candidates &= ~batch;
     }
     return true;

@@ -63,7 +63,8 @@ static bool find_sender(const struct bench *bench, struct load *load, size_t tak
     for (load->from = bench_next(bench, load->to); load->from != load->to;
          load->from = bench_next(bench, load->from))
         if (load_bps(bench, load) >= load->bps &&
-            bench_bps(bench, load->from) >= (load->from == taken ? 2 : 1) * load->bps)
+            fmin(bench_bps(bench, load->from), bench->hops[load->from].most_together_bps) >=
+                (load->from == taken ? 2 : 1) * load->bps)
             return true;
     return false;
 }

@@ -9,11 +9,15 @@
 #define LONGEST_RECOVERY_NS (64 * NS_PER_SECOND)
 #define MOST_SHORTENINGS 6
 
+/* An mlx5 discards a frame that has waited 0.54 s at the head of its queue. */
+#define LONGEST_NIC_WAIT_NS (500 * NS_PER_MS)
+
 /* The places of a storm's loads, and its times. */
 struct storm_layout {
     struct hold hold, recheck;
     size_t burst, late, tail, rechecked;
     int64_t burst_frames, to_xoff_ns, drain_ns, tail_step_ns;
+    bool is_deaf;
 };
 
 static struct load small_load(const struct bench *bench, const struct storm_plan *plan,
@@ -84,6 +88,10 @@ static struct storm_layout lay_out(struct bench *bench, const struct storm_plan 
                          .start_ns = layout.hold.start_ns + bench->lead_ns,
                          .is_recorded = true};
     layout.burst = filler_add_loads(bench, &filler, burst);
+    layout.is_deaf =
+        plan->length_ns > LONGEST_NIC_WAIT_NS && bench_port(bench, plan->from)->can_set_qos;
+    if (layout.is_deaf)
+        experiment_deafen(bench, plan->from, bench_priority(bench, plan->code));
     layout.drain_ns = load_span_ns(bench, &burst) + 2 * bench->slack_ns;
     burst.frames = (int64_t)to_xoff;
     layout.to_xoff_ns = bench->lead_ns + load_span_ns(bench, &burst);
@@ -142,8 +150,10 @@ static struct storm_outcome read_outcome(const struct bench *bench, const struct
                                          bench_priority(bench, plan->code), PAUSE_PAUSED_NS);
     struct storm_outcome outcome = {
         effect_of(bench, plan, layout, paused_ns),
-        outcome_lost(bench, layout->burst) + outcome_lost(bench, layout->late), NO_ESTIMATE,
-        NO_ESTIMATE, plan->recheck_ns && was_held(bench, layout->rechecked, &layout->recheck)};
+        layout->is_deaf ? 0
+                        : outcome_lost(bench, layout->burst) + outcome_lost(bench, layout->late),
+        NO_ESTIMATE, NO_ESTIMATE,
+        plan->recheck_ns && was_held(bench, layout->rechecked, &layout->recheck)};
     const struct flow_counts *burst = outcome_counts(bench, layout->burst);
     double error_ns = (double)(bench->slack_ns + outcome_time_error_ns(bench) +
                                layout->drain_ns / layout->burst_frames * bench->probe_frames);

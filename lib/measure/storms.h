@@ -21,7 +21,7 @@ struct storm_plan {
 
 struct storm_outcome {
     enum storm_effect effect;
-    int64_t lost;
+    int64_t lost;                          /* by a sender that was told to obey pause */
     struct estimate detect_ns, restore_ns; /* where the wire shows them */
     bool holds_again;                      /* at the recheck */
 };

@@ -6,6 +6,10 @@
 #define PHASE_STEP 0.381966
 #define RESTORE_PRECISION 50
 
+/* This many times that agree within this part show that a watchdog does not poll slowly. */
+#define STEADY_TRIES 3
+#define STEADY_SHARE 0.03
+
 #define GROWTH 4
 #define AMPLE 2.5
 #define EXPLORING_TRIES 12
@@ -71,7 +75,11 @@ struct watchdog_timing watchdog_time(struct bench *bench, const struct watchdog_
             keep_shorter(
                 &timing.restore_ns,
                 restore_by_rechecks(bench, plan, i == 0 ? (double)plan.tail_ns : better_ns));
-        if (is_good(timing.detect_ns, trial->good_detect_ns) &&
+        bool may_be_earlier =
+            trial->seeks_earliest &&
+            (i + 1 < STEADY_TRIES ||
+             timing.slowest_detect_ns > (1 + STEADY_SHARE) * timing.detect_ns.value);
+        if (!may_be_earlier && is_good(timing.detect_ns, trial->good_detect_ns) &&
             is_good(timing.restore_ns, trial->good_restore_ns))
             break;
     }

@@ -10,6 +10,7 @@ struct watchdog_trial {
     struct storm_plan storm; /* its tail is the longest restoration that is looked for */
     int most_tries;
     double good_detect_ns, good_restore_ns; /* it stops trying at these; 0 for never */
+    bool seeks_earliest;                    /* even after a good time, if the times vary */
 };
 
 struct watchdog_timing {
@@ -20,7 +21,8 @@ struct watchdog_timing {
 
 struct watchdog_timing watchdog_time(struct bench *bench, const struct watchdog_trial *trial);
 
-/* The longest storm with which it looks for a watchdog. */
+/* The storms with which it looks for a watchdog of which nothing is known. */
+#define FIRST_STORM_NS (250 * NS_PER_MS)
 #define LONGEST_STORM_NS (6400 * NS_PER_MS)
 
 /* For timers of any length. The storms grow from `length_ns` until one trips the watchdog. */

@@ -46,6 +46,8 @@ static const struct field TESTER_FIELDS[] = {
     {"stall_every", AT(stall_every_ns), &TIME_VALUE, .lowest = NS_PER_US,
      .highest = 60 * NS_PER_SECOND, .fallback = "1s"},
     {"loss", AT(loss_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
+    {"speed", AT(most_bps), &SPEED_VALUE, .lowest = SLOWEST_LINK_BPS, .highest = FASTEST_LINK_BPS},
+    {"fixed_qos", AT(has_fixed_qos), .type = &FLAG_VALUE},
 };
 #undef AT
 
@@ -59,6 +61,7 @@ static const struct schema TESTER_SCHEMA = {SCHEMA("a tester", struct tester_fau
 #define AT(member) offsetof(struct switch_model, member)
 static const struct field MODEL_FIELDS[] = {
     {"cell", AT(cell_bytes), &SIZE_VALUE, .lowest = 1, .highest = 4 * KIB},
+    {"overhead", AT(overhead_bytes), &SIZE_VALUE, .highest = KIB},
     {"cable", AT(cable_mm), &LENGTH_VALUE, .highest = LONGEST_CABLE_MM},
     {"latency", AT(latency_ns), &TIME_VALUE, .highest = NS_PER_MS},
     {"queue_limit", AT(queue_limit_bytes), &SIZE_VALUE, .lowest = 16 * KIB,
@@ -66,6 +69,7 @@ static const struct field MODEL_FIELDS[] = {
     {"alpha", AT(alpha_millionths), &DECIMAL_VALUE, .highest = 128 * MEGA},
     {"marking", AT(marking), &CHOICE_VALUE, .choices = MARKING_POINTS},
     {"leak", AT(leak_frames), &FRAMES_VALUE, .highest = 1000},
+    {"unmarked", AT(unmarked_frames), &FRAMES_VALUE, .highest = 1000},
     {"jitter", AT(jitter_ns), &TIME_VALUE, .highest = NS_PER_MS},
     {"watchdog_poll", AT(watchdog_poll_ns), &TIME_VALUE, .highest = 60 * NS_PER_SECOND},
     {"ports", AT(ports), .record = &PORT_SCHEMA, .most_items = MOST_PORTS},

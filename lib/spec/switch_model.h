@@ -30,13 +30,14 @@ struct switch_faults {
 /* All zeros is a tester without faults. */
 struct tester_faults {
     struct origin origin;
-    int64_t stall_ns, stall_every_ns, loss_ppb;
+    int64_t stall_ns, stall_every_ns, loss_ppb, most_bps;
+    bool has_fixed_qos;
 };
 
 struct switch_model {
     struct origin origin;
-    int64_t cell_bytes, cable_mm, latency_ns, queue_limit_bytes;
-    int64_t alpha_millionths, leak_frames, jitter_ns, watchdog_poll_ns;
+    int64_t cell_bytes, overhead_bytes, cable_mm, latency_ns, queue_limit_bytes;
+    int64_t alpha_millionths, leak_frames, unmarked_frames, jitter_ns, watchdog_poll_ns;
     int marking; /* enum marking_point */
     LIST_OF(struct port_model) ports;
     struct switch_faults faults;

@@ -132,7 +132,7 @@ static void build(struct lane *lane, int64_t now_ns, int64_t horizon_ps)
     while (lane->built < PORT_BURST_FRAMES && due_ps_at(lane, 0) < horizon_ps) {
         struct sender *sender = lane->senders[0];
         struct pacer *pacer = &sender->pacer;
-        pacer_give_up_until(pacer, floor_ps);
+        pacer_give_up_until(pacer, sender->stream.never_rushes ? now_ps : floor_ps);
         if (pacer->due_ps < horizon_ps) {
             /* It keeps the turn until another sender is due, and has at least one frame. */
             int64_t rival_ps = min_i64(due_ps_at(lane, 1), due_ps_at(lane, 2));

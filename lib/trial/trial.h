@@ -69,6 +69,7 @@ struct stream {
     enum flow_arrivals arrivals;
     int64_t burst_frames, frame_limit; /* 0 for none */
     struct timing timing;
+    bool never_rushes; /* time that a late lcore lost stays lost */
 
     uint8_t ip_version, tos, pcp, priority;
     bool has_vlan;

@@ -7,12 +7,14 @@
 
 #include <stdlib.h>
 
-#define USUAL_CNP_DSCP 48
 #define MOST_CNPS 64
 #define LEAST_CNPS 8
 
 /* A CNP may wait for a frame that has started: at its own NIC, in the switch, and for a pause. */
 #define WAITED_FRAMES 3
+
+/* The baseline has data at this part of the path's rate, so that the NIC's own delay cancels. */
+#define FLOWING_SHARE 0.9
 
 #define DELAY_ADVICE                                                                               \
     "CNPs share the data's queue or priority, because their DSCP is not classified or is mapped "  \
@@ -20,12 +22,12 @@
 #define LOSS_ADVICE "CNPs share a queue that overflows, or a policer drops them"
 #define REWRITE_ADVICE "a policy or an egress map sets the DSCP of CNPs"
 
-enum data_state { DATA_IDLE, DATA_CONGESTED, DATA_HELD };
+enum data_state { DATA_FLOWING, DATA_CONGESTED, DATA_HELD };
 
 struct scene {
     struct filler data;
     int64_t start_ns, every_ns, count; /* of the CNPs */
-    int64_t idle_ns[2];                /* their latency with the data, and against it */
+    int64_t calm_ns[2];                /* their latency with the data, and against it */
 };
 
 /* The class named so; or else the one that lists DSCP 48; or else the first strict one. */
@@ -108,9 +110,11 @@ static bool play(struct inquiry *inquiry, const struct scene *scene, enum data_s
     cnps.to = data->from;
     experiment_add_load(bench, cnps);
     int64_t end_ns = bench->now.end_ns + bench->slack_ns;
-    if (state != DATA_IDLE)
-        congestion_add(bench, data, state == DATA_HELD ? bench->lead_ns : 0,
-                       end_ns - bench->lead_ns);
+    struct filler lone = *data;
+    lone.sender_count = 1;
+    lone.senders[0].bps = FLOWING_SHARE * fmin(data->senders[0].bps, bench_bps(bench, data->to));
+    congestion_add(bench, state == DATA_FLOWING ? &lone : data,
+                   state == DATA_HELD ? bench->lead_ns : 0, end_ns - bench->lead_ns);
     if (state == DATA_HELD)
         experiment_add_hold(bench, (struct hold){data->to, data->timers, 0,
                                                  .release_ns = end_ns + bench->slack_ns});
@@ -141,7 +145,7 @@ static void judge_way(struct inquiry *inquiry, const struct scene *scene, size_t
     double slowest_bps = fmin(bench_bps(bench, data->from), bench_bps(bench, data->to));
     double allowed_ns = (double)inquiry->policy->tolerance.cnp_delay_ns +
                         WAITED_FRAMES * frame_time_ns(data->frame_bytes, slowest_bps);
-    struct estimate delay_ns = {(double)(slow_latency_ns(bench, scene, way) - scene->idle_ns[way]),
+    struct estimate delay_ns = {(double)(slow_latency_ns(bench, scene, way) - scene->calm_ns[way]),
                                 (double)(bench->spread_ns + outcome_time_error_ns(bench))};
     inquiry_measure_limited(inquiry, "added_latency_ns", delay_ns, allowed_ns, EXPECT_AT_MOST);
     if (delay_ns.value - delay_ns.error > allowed_ns ||
@@ -149,6 +153,10 @@ static void judge_way(struct inquiry *inquiry, const struct scene *scene, size_t
         inquiry_fault(inquiry, DELAY_ADVICE,
                       "CNPs from %s to %s take %s longer %s, and %s is allowed", from, to,
                       as_time(delay_ns.value).text, when, as_time(allowed_ns).text);
+    else if (delay_ns.value > allowed_ns || delay_ns.error > 2 * allowed_ns)
+        inquiry_unseen(
+            inquiry,
+            "a delay as short as the tolerance, since the tester's timing is coarser than that");
 }
 
 /* Returns whether the data was seen to be in trouble. */
@@ -161,13 +169,13 @@ static bool try_scene(struct inquiry *inquiry, struct scene *scene, enum data_st
     scene->every_ns = whole_us(bench->slack_ns / 2);
     scene->start_ns = whole_us(bench->lead_ns + min_i64(fill_ns, most_ns / 2));
     scene->count = min_i64(MOST_CNPS, (most_ns - scene->start_ns) / scene->every_ns);
-    if (scene->count < LEAST_CNPS || !play(inquiry, scene, DATA_IDLE))
+    if (scene->count < LEAST_CNPS || !play(inquiry, scene, DATA_FLOWING))
         return false;
     for (size_t way = 0; way < 2; way++) {
-        scene->idle_ns[way] = slow_latency_ns(bench, scene, way);
-        judge_way(inquiry, scene, way, "on an idle switch");
+        scene->calm_ns[way] = slow_latency_ns(bench, scene, way);
+        judge_way(inquiry, scene, way, "with no congestion");
     }
-    inquiry_count(inquiry, "idle_latency_ns", scene->idle_ns[0], NAN);
+    inquiry_count(inquiry, "uncongested_latency_ns", scene->calm_ns[0], NAN);
     if (!inquiry_goes_on(inquiry) || !play(inquiry, scene, state))
         return false;
     for (size_t way = 0; way < 2; way++)

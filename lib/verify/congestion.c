@@ -3,10 +3,6 @@
 #define USUAL_XOFF_BYTES (2 * MIB)
 #define BUFFER_FILLS 8
 
-#define NO_PAUSE_ADVICE                                                                            \
-    "the class is lossy on this ingress: PFC is off, the marking is not trusted or classified, "   \
-    "or the class has another priority than the NICs use"
-
 int64_t congestion_span_ns(const struct inquiry *inquiry, const struct filler *filler,
                            int64_t least_bytes)
 {

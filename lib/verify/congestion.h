@@ -35,3 +35,11 @@ void congestion_judge_loss(struct inquiry *inquiry, const struct filler *filler,
 #define AGEING_ADVICE                                                                              \
     "the switch discards frames that have waited too long (packet ageing, or a head-of-queue "     \
     "lifetime), or its headroom is too small"
+#define NO_PAUSE_ADVICE                                                                            \
+    "the class is lossy on this ingress: PFC is off or only on for receiving, the marking is not " \
+    "trusted or classified, or the class has another priority than the NICs use"
+#define NOT_LOSSY_ADVICE                                                                           \
+    "PFC is on for this class's priority, or the class is mapped to a lossless one"
+
+/* A lossy queue that takes this much without a drop is not being congested. */
+#define MOST_LOSSY_BYTES (2 * GIB)

@@ -101,17 +101,23 @@ static bool judge_pausing(struct inquiry *inquiry, size_t from)
     notes->has_survey |= bench_is_sound(bench);
 
     uint8_t own = class_is_paused(inquiry->policy, class) ? (uint8_t)(1 << class->priority) : 0;
-    bool sees_pauses = (survey->visible_priorities & own) == own;
+    bool sees_pauses = has_bit(survey->visible_priorities, (uint64_t) class->priority);
     uint64_t wrong = survey->has_held ? judge_column(inquiry, from, survey->held_by, UINT64_MAX,
                                                      class_stopped_by(inquiry->policy, class),
                                                      "is held by a pause on")
                                       : 0;
-    if (sees_pauses)
+    if (sees_pauses || !own)
         wrong |= judge_column(inquiry, from, survey->pauses_on, survey->codes & ~wrong, own,
                               "when congested draws a pause on");
     inquiry_count(inquiry, "wrongly_lossless_or_lossy",
                   survey->has_held || survey->codes ? __builtin_popcountll(wrong) : UNMEASURED, 0);
     return survey->has_held || (sees_pauses && (survey->codes & inquiry->codes) == inquiry->codes);
+}
+
+static const char *incast_obstacle(const struct inquiry *inquiry, size_t from)
+{
+    return inquiry->notes[from].survey.codes ? "the NIC has PFC off for its priority"
+                                             : "these ports make no incast";
 }
 
 static void judge_queue(struct inquiry *inquiry, size_t from)
@@ -157,11 +163,12 @@ static void run(struct inquiry *inquiry)
     if (inquiry_goes_on(inquiry) && told == 0 && class->lossless)
         bench_doubt(bench,
                     "the DSCP is as it should be, but nothing shows whether the class is lossless: "
-                    "%s, and these ports make no incast",
-                    hold_obstacle(bench, blind_hop));
+                    "%s, and %s",
+                    hold_obstacle(bench, blind_hop), incast_obstacle(inquiry, blind_hop));
     else if (inquiry_goes_on(inquiry) && told < count)
-        inquiry_unseen(inquiry, "whether it is lossless from %s: %s", bench_name(bench, blind_hop),
-                       hold_obstacle(bench, blind_hop));
+        inquiry_unseen(inquiry, "whether it is lossless from %s: %s, and %s",
+                       bench_name(bench, blind_hop), hold_obstacle(bench, blind_hop),
+                       incast_obstacle(inquiry, blind_hop));
 
     for (size_t from = 0; from < count && inquiry_goes_on(inquiry); from++)
         judge_queue(inquiry, from);

@@ -7,7 +7,6 @@
 #include "verify/switch_check.h"
 
 #define LEAST_BYTES (32 * MIB)
-#define MOST_LOSSY_BYTES (2 * GIB)
 #define FAIRNESS_RETRIES 6
 
 #define HEADROOM_ADVICE                                                                            \
@@ -15,13 +14,13 @@
     "together exhaust"
 #define STRAY_ADVICE                                                                               \
     "the class's priority group holds other priorities too, or the class is in another one"
-#define LOSSY_ADVICE "PFC is on for this class's priority, or the class is mapped to a lossless one"
 #define FAIR_ADVICE "the senders' ports have different pause thresholds or buffer profiles"
 
 struct tally_of_incasts {
     int64_t sent, lost, pause_frames;
     size_t most_senders;
     double unfairness;
+    bool is_blind; /* to pauses on a lossy class's priority */
 };
 
 static const char *obstacle(const struct bench *bench)
@@ -161,13 +160,14 @@ static void try_lossy(struct inquiry *inquiry, const struct filler *filler,
         congestion_add(bench, filler, 0, congestion_span_ns(inquiry, filler, bytes));
         experiment_run(bench);
         congestion = congestion_read(bench, filler, 0);
+        tally->is_blind |= !inquiry_sees_pauses(inquiry, filler->from);
         add_up(tally, filler, &congestion);
         if (!congestion.lost && !congestion.paused &&
             outcome_counts(bench, 0)->latency->max < bench->now.trial.duration_ns / 16)
             break;
     }
     if (congestion.paused)
-        inquiry_fault(inquiry, LOSSY_ADVICE,
+        inquiry_fault(inquiry, NOT_LOSSY_ADVICE,
                       "in a %zu:1 incast towards %s, this lossy class drew pauses on %s",
                       filler->sender_count, bench_name(bench, filler->to),
                       list_priorities(congestion.paused).text);
@@ -244,17 +244,22 @@ static void conclude(struct inquiry *inquiry, const struct tally_of_incasts *tal
     inquiry_count(inquiry, "senders", (int64_t)tally->most_senders, NAN);
     inquiry_count(inquiry, "sent", tally->sent, NAN);
     inquiry_count(inquiry, "lost", tally->lost, is_lossy ? NAN : 0);
-    inquiry_count(inquiry, "pause_frames", tally->pause_frames, is_lossy ? 0 : NAN);
+    inquiry_count(inquiry, "pause_frames", tally->is_blind ? UNMEASURED : tally->pause_frames,
+                  is_lossy ? 0 : NAN);
     if (class && class->lossless)
         inquiry_measure_limited(
             inquiry, "unfairness_percent", (struct estimate){100 * tally->unfairness, NAN},
             100 * fraction_of(inquiry->policy->tolerance.fairness_ppb), EXPECT_AT_MOST);
+    if (class && class->lossless && isnan(tally->unfairness) && tally->most_senders > 1 &&
+        inquiry_goes_on(inquiry))
+        inquiry_unseen(inquiry, "fair shares, which take punctual senders of one speed and cable");
     if (class)
-        inquiry_claim(inquiry, class, is_lossy ? "lossy" : "lossless", true);
+        inquiry_claim(inquiry, class, is_lossy ? "lossy" : "lossless", !tally->is_blind);
     if (tally->most_senders == 0)
         bench_doubt(inquiry->bench, "the tester is too slow to oversubscribe a port");
     else if (is_lossy)
-        inquiry_pass(inquiry, "at %zu:1 it drops, and draws no pause", tally->most_senders);
+        inquiry_pass(inquiry, "at %zu:1 it drops%s", tally->most_senders,
+                     tally->is_blind ? "" : ", and draws no pause");
     else
         inquiry_pass(inquiry, "%snone of %s frames was lost at up to %zu:1, with %s pause frames",
                      class ? "" : "with all lossless classes at once, ",

@@ -60,6 +60,16 @@ void inquiry_unseen(struct inquiry *inquiry, const char *format, ...)
         text_append(row->unseen, sizeof(row->unseen), "%s%s", row->unseen[0] ? "; " : "", text);
 }
 
+bool inquiry_sees_pauses(struct inquiry *inquiry, size_t port)
+{
+    int priority = (int)inquiry->class->priority;
+    if (outcome_sees_pauses(inquiry->bench, port, (unsigned)priority))
+        return true;
+    inquiry_unseen(inquiry, "pauses on priority %d, for which the tester's NICs have PFC off",
+                   priority);
+    return false;
+}
+
 void inquiry_cannot_fill(struct inquiry *inquiry, size_t from)
 {
     struct bench *bench = inquiry->bench;

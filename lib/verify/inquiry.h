@@ -49,6 +49,9 @@ void inquiry_pass(struct inquiry *inquiry, const char *format, ...) PRINTF_LIKE(
 void inquiry_skip(struct inquiry *inquiry, const char *format, ...) PRINTF_LIKE(2, 3);
 void inquiry_unseen(struct inquiry *inquiry, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Whether the last experiment would have shown the port a pause for the class. If not, says so. */
+bool inquiry_sees_pauses(struct inquiry *inquiry, size_t port);
+
 /* Ends a row whose queue can be filled by no means: as skipped, or as inconclusive. */
 void inquiry_cannot_fill(struct inquiry *inquiry, size_t from);
 

@@ -5,7 +5,6 @@
 #include "verify/switch_check.h"
 
 #define LEAST_BYTES (16 * MIB)
-#define MOST_LOSSY_BYTES (2 * GIB)
 
 /* A victim takes this part of its links, with no more frames than this. */
 #define VICTIM_SHARE 0.4
@@ -90,6 +89,13 @@ static void add_victims(struct inquiry *inquiry, struct victims *victims,
                        VICTIM_SHARE / (double)policy->classes.count);
 }
 
+static bool was_held_back_by_nic(const struct bench *bench, const struct victim *victim)
+{
+    return outcome_counts(bench, victim->place)->met_full_queue &&
+           !has_bit(outcome_paused_priorities(bench, victim->load.from),
+                    (uint64_t)victim->class->priority);
+}
+
 static void judge_victims(struct inquiry *inquiry, const struct victims *victims, const char *when,
                           const char *own_class_advice)
 {
@@ -107,6 +113,11 @@ static void judge_victims(struct inquiry *inquiry, const struct victims *victims
         inquiry_count(inquiry, "victim_lost", lost, 0);
         inquiry_measure_limited(inquiry, "victim_rate_percent", estimate_scaled(share, 100),
                                 100 * least_share, EXPECT_AT_LEAST);
+        if (lost == 0 && share.value < least_share && was_held_back_by_nic(bench, victim))
+            bench_doubt(bench,
+                        "the NIC of the port %s held the class %s back %s, though the switch did "
+                        "not pause it",
+                        from, victim->class->name, when);
         if (lost > 0)
             inquiry_fault(inquiry, advice, "the class %s lost %s frames from %s to %s %s",
                           victim->class->name, format_count(lost).text, from, to, when);
@@ -132,8 +143,14 @@ static bool try_congestion(struct inquiry *inquiry, const struct filler *filler)
                                         congestion_span_ns(inquiry, filler, LEAST_BYTES)};
     experiment_begin(bench);
     bench->now.allowed_late_ns = max_i64(bench->slack_ns / 2, victims.end_ns / 100);
-    congestion_add(bench, filler, 0, victims.end_ns);
-    add_victims(inquiry, &victims, filler, bystander_of(bench, filler));
+    size_t bystander = bystander_of(bench, filler);
+    /* The victims need room on the sender's link, whatever its NIC favours. */
+    struct filler yielding = *filler;
+    if (bystander != filler->from)
+        yielding.senders[0].bps -=
+            VICTIM_SHARE * fmin(filler->senders[0].bps, bench_bps(bench, bystander));
+    congestion_add(bench, &yielding, 0, victims.end_ns);
+    add_victims(inquiry, &victims, filler, bystander);
     experiment_run(bench);
     char when[NAME_BYTES + 32] = "";
     text_append(when, sizeof(when), "during an incast towards %s", bench_name(bench, filler->to));
@@ -168,7 +185,7 @@ static void run_lossless(struct inquiry *inquiry)
     storm_learn_safe_hold(bench, inquiry->code);
     for (size_t to = 0; to < bench_port_count(bench) && inquiry_goes_on(inquiry); to++) {
         struct filler funnel, held;
-        bool has_funnel = filler_by_funnel_to(bench, to, inquiry->code, 1, &funnel);
+        bool has_funnel = filler_by_funnel_to(bench, to, inquiry->code, 2, &funnel);
         was_congested |= has_funnel && try_congestion(inquiry, &funnel);
         if (!inquiry_goes_on(inquiry) ||
             !filler_by_hold(bench, bench_previous(bench, to), inquiry->code, &held))

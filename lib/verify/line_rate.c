@@ -1,6 +1,8 @@
 /* With every port sending to the next at full rate, nothing is lost, paused or marked. */
 #include "verify/switch_check.h"
 
+#include <string.h>
+
 /* Two clocks may differ by 200 parts in a million, so RFC 8239 offers this much. */
 #define OFFERED_SHARE 0.9998
 
@@ -20,6 +22,7 @@
 
 struct step {
     int64_t frame_bytes, sent, lost, marked, p50_ns, p99_ns;
+    int64_t lost_in_rush;               /* at a first try, in which the tester was late */
     double offered_share, goodput_gbps; /* of the worst hop */
 };
 
@@ -29,19 +32,24 @@ static bool applies(const struct bench *bench, const struct traffic_class *class
     return class != NULL;
 }
 
+static bool steps_down(const struct bench *bench, size_t from)
+{
+    return bench_bps(bench, from) > bench_hop_bps(bench, from);
+}
+
 static struct load load_of_hop(const struct inquiry *inquiry, size_t from, int64_t frame_bytes)
 {
     const struct bench *bench = inquiry->bench;
-    bool steps_down = bench_bps(bench, from) > bench_hop_bps(bench, from);
+
     return (struct load){from,
                          bench_next(bench, from),
                          inquiry->code,
                          frame_bytes < SMALL_FRAME_BYTES ? LOAD_UDP : LOAD_ROCE,
                          frame_bytes,
-                         .bps = (steps_down ? STEP_DOWN_SHARE : OFFERED_SHARE) *
+                         .bps = (steps_down(bench, from) ? STEP_DOWN_SHARE : OFFERED_SHARE) *
                                 bench_hop_bps(bench, from),
-                         .is_not_ect = steps_down,
-                         .is_spread = true};
+                         .is_spread = true,
+                         .tries_any_rate = true};
 }
 
 static int64_t duration_ns_of(const struct inquiry *inquiry, int64_t frame_bytes, int64_t frames)
@@ -73,7 +81,8 @@ static void judge_hop(struct inquiry *inquiry, const struct load *load, struct s
     const struct flow_counts *counts = outcome_counts(bench, hop);
     const char *from = bench_name(bench, hop), *to = bench_name(bench, load->to);
     int64_t sent = outcome_total(bench, hop, FLOW_SENT), lost = outcome_lost(bench, hop),
-            marked = outcome_total(bench, hop, FLOW_CE);
+            marked = steps_down(bench, hop) ? 0 : outcome_total(bench, hop, FLOW_CE);
+    inquiry_sees_pauses(inquiry, hop);
     step->frame_bytes = counts->sent_wire_bytes / max_i64(1, sent) - ETHERNET_GAP_BYTES;
     step->sent += sent;
     step->lost += lost;
@@ -103,28 +112,48 @@ static void judge_hop(struct inquiry *inquiry, const struct load *load, struct s
     step->p99_ns = max_i64(step->p99_ns, histogram_percentile(counts->latency, 990));
 }
 
-static struct step run_step(struct inquiry *inquiry, int64_t frame_bytes, int64_t frames)
+static bool offer(struct inquiry *inquiry, int64_t frame_bytes, int64_t frames, bool never_rushes)
 {
     struct bench *bench = inquiry->bench;
     int64_t duration_ns = duration_ns_of(inquiry, frame_bytes, frames);
-    struct load loads[MOST_PORTS];
-    size_t count = bench_port_count(bench);
-    bool steps_down = false;
     experiment_begin(bench);
-    for (size_t from = 0; from < count; from++) {
-        struct load *load = &loads[from];
-        *load = load_of_hop(inquiry, from, frame_bytes);
-        load->frames = max_i64(LEAST_FRAMES_PER_HOP,
-                               frames_in_time(duration_ns, frame_bytes, load_bps(bench, load)));
-        /* A tester that is not held back by its link makes up for lateness in a rush. */
-        steps_down |= load->is_not_ect;
-        experiment_add_load(bench, *load);
+    bench->now.allowed_late_ns = TIME_NEVER;
+    for (size_t from = 0; from < bench_port_count(bench); from++) {
+        struct load load = load_of_hop(inquiry, from, frame_bytes);
+        load.frames = max_i64(LEAST_FRAMES_PER_HOP,
+                              frames_in_time(duration_ns, frame_bytes, load_bps(bench, &load)));
+        load.never_rushes = never_rushes;
+        experiment_add_load(bench, load);
     }
-    if (!steps_down)
-        bench->now.allowed_late_ns = TIME_NEVER;
+    return experiment_run(bench);
+}
+
+/* A late lcore makes up for it in a rush, which queues for a slower port or a slower clock. */
+static bool may_have_rushed(const struct bench *bench, int64_t *lost)
+{
+    bool has_trouble = false;
+    for (size_t hop = 0; hop < bench_port_count(bench); hop++) {
+        if (outcome_port(bench, hop)->worst_late_ns == 0)
+            continue;
+        *lost += steps_down(bench, hop) ? 0 : outcome_lost(bench, hop);
+        has_trouble |= outcome_lost(bench, hop) > 0 || outcome_paused_priorities(bench, hop) ||
+                       outcome_total(bench, hop, FLOW_CE) > 0;
+    }
+    return has_trouble;
+}
+
+static struct step run_step(struct inquiry *inquiry, int64_t frame_bytes, int64_t frames)
+{
+    struct bench *bench = inquiry->bench;
     struct step step = {.offered_share = 1, .goodput_gbps = NAN};
-    for (size_t from = experiment_run(bench) ? 0 : count; from < count; from++)
-        judge_hop(inquiry, &loads[from], &step);
+    int64_t lost_in_rush = 0;
+    if (offer(inquiry, frame_bytes, frames, false) && may_have_rushed(bench, &lost_in_rush))
+        offer(inquiry, frame_bytes, frames, true);
+    for (size_t from = 0; from < bench_port_count(bench) && bench_is_sound(bench); from++) {
+        struct load load = load_of_hop(inquiry, from, frame_bytes);
+        judge_hop(inquiry, &load, &step);
+    }
+    step.lost_in_rush = lost_in_rush;
     return step;
 }
 
@@ -135,7 +164,9 @@ static void add_to_table(struct check_table *table, const struct step *step)
                                      "latency_p50_ns", "latency_p99_ns", "lost"}};
     if (table->row_count == 0)
         *table = empty;
-    double *cells = table->cells[table->row_count++];
+    /* The steps come from the largest down, and the table starts with the smallest. */
+    memmove(table->cells + 1, table->cells, table->row_count++ * sizeof(*table->cells));
+    double *cells = table->cells[0];
     cells[0] = (double)step->frame_bytes;
     cells[1] = 100 * OFFERED_SHARE * step->offered_share;
     cells[2] = step->goodput_gbps;
@@ -160,44 +191,76 @@ static bool runs_at_policy_speed(const struct inquiry *inquiry)
     return false;
 }
 
-static void run(struct inquiry *inquiry)
+struct sweep {
+    struct step total, largest;
+    int64_t least_full_bytes; /* from this size up, the tester reached line rate */
+    bool is_short;            /* of it, or of a smaller size altogether */
+};
+
+static void add_step(struct inquiry *inquiry, struct sweep *sweep, const struct step *step)
 {
-    static const int64_t sizes[] = {64,   SMALL_FRAME_BYTES, 254, 574, MIDDLING_FRAME_BYTES,
-                                    2110, LARGE_FRAME_BYTES};
+    add_to_table(&inquiry->row.table, step);
+    if (!sweep->largest.frame_bytes)
+        sweep->largest = *step;
+    sweep->is_short |=
+        step->offered_share < 1 - fraction_of(inquiry->policy->tolerance.line_rate_ppb);
+    sweep->least_full_bytes = sweep->is_short ? sweep->least_full_bytes : step->frame_bytes;
+    sweep->total.sent += step->sent;
+    sweep->total.lost += step->lost;
+    sweep->total.marked += step->marked;
+    sweep->total.lost_in_rush += step->lost_in_rush;
+}
+
+/* Small frames are the hardest on the tester too, so their trouble does not spoil the others. */
+static struct sweep sweep_sizes(struct inquiry *inquiry)
+{
+    static const int64_t sizes[] = {LARGE_FRAME_BYTES, 2110, MIDDLING_FRAME_BYTES, 574, 254,
+                                    SMALL_FRAME_BYTES, 64};
     struct bench *bench = inquiry->bench;
-    struct step total = {0}, last = {0};
-    int64_t least_full_bytes = 0;
+    struct sweep sweep = {.largest.goodput_gbps = NAN};
     for (size_t i = 0; i < COUNT_OF(sizes) && inquiry_goes_on(inquiry); i++) {
         if (is_main_class(inquiry) ? sizes[i] > bench->largest_frame_bytes
                                    : sizes[i] != bench->largest_frame_bytes)
             continue;
-        last =
+        struct step step =
             run_step(inquiry, sizes[i], sizes[i] == SMALL_FRAME_BYTES ? SOAK_FRAMES : STEP_FRAMES);
-        if (bench_is_sound(bench))
-            add_to_table(&inquiry->row.table, &last);
-        bool is_full =
-            last.offered_share >= 1 - fraction_of(inquiry->policy->tolerance.line_rate_ppb);
-        least_full_bytes = !is_full ? 0 : least_full_bytes ? least_full_bytes : last.frame_bytes;
-        total.sent += last.sent;
-        total.lost += last.lost;
-        total.marked += last.marked;
+        if (bench_is_sound(bench)) {
+            add_step(inquiry, &sweep, &step);
+        } else if (sweep.largest.frame_bytes && sizes[i] < MIDDLING_FRAME_BYTES) {
+            bench_clear_doubt(bench);
+            sweep.is_short = true;
+            break;
+        }
     }
-    inquiry_count(inquiry, "sent", total.sent, NAN);
-    inquiry_count(inquiry, "lost", total.lost, 0);
-    inquiry_count(inquiry, "marked", total.marked, 0);
-    inquiry_measure(inquiry, "goodput_gbps", (struct estimate){last.goodput_gbps, NAN}, NAN);
+    return sweep;
+}
+
+static void run(struct inquiry *inquiry)
+{
+    struct bench *bench = inquiry->bench;
+    struct sweep sweep = sweep_sizes(inquiry);
+    const struct step *total = &sweep.total, *largest = &sweep.largest;
+    inquiry_count(inquiry, "sent", total->sent, NAN);
+    inquiry_count(inquiry, "lost", total->lost, 0);
+    inquiry_count(inquiry, "marked", total->marked, 0);
+    inquiry_measure(inquiry, "goodput_gbps", (struct estimate){largest->goodput_gbps, NAN}, NAN);
     inquiry_claim(inquiry, NULL, "speed", runs_at_policy_speed(inquiry));
 
-    if (inquiry_goes_on(inquiry) && !least_full_bytes)
+    if (inquiry_goes_on(inquiry) && total->lost_in_rush > 0)
+        bench_doubt(
+            bench,
+            "%s frames were lost while the tester made up for being late, and none when it did not",
+            format_count(total->lost_in_rush).text);
+    if (inquiry_goes_on(inquiry) && !sweep.least_full_bytes)
         bench_doubt(bench, "nothing was lost, but the tester reached only %s of line rate",
-                    as_percent(100 * last.offered_share).text);
-    if (inquiry_goes_on(inquiry) && (double)least_full_bytes > inquiry->row.table.cells[0][0])
+                    as_percent(100 * largest->offered_share).text);
+    if (inquiry_goes_on(inquiry) && sweep.is_short)
         inquiry_unseen(inquiry, "line rate below %s, which the tester did not reach",
-                       as_bytes((double)least_full_bytes).text);
+                       as_bytes((double)sweep.least_full_bytes).text);
     inquiry_pass(inquiry,
                  "none of %s frames was lost, paused or marked; frames of %s gave %.2f Gb/s and %s",
-                 format_count(total.sent).text, as_bytes((double)last.frame_bytes).text,
-                 last.goodput_gbps, format_time(last.p50_ns).text);
+                 format_count(total->sent).text, as_bytes((double)largest->frame_bytes).text,
+                 largest->goodput_gbps, format_time(largest->p50_ns).text);
 }
 
 const struct switch_check LINE_RATE = {

@@ -16,10 +16,6 @@
     "two ports"
 #define LONG_ADVICE "the ingress buffer's thresholds are higher than the policy's"
 #define LOSS_ADVICE "too little headroom for the cable, speed and MTU"
-#define NO_PAUSE_ADVICE                                                                            \
-    "the class is lossy on this ingress: PFC is off, or the marking is not trusted or classified"
-#define LOSSY_ADVICE "PFC is on for this class's priority, or the class is mapped to a lossless one"
-
 static const char *obstacle(const struct bench *bench)
 {
     if (bench_can_funnel(bench))
@@ -162,20 +158,22 @@ static void run_lossy(struct inquiry *inquiry, struct filler *filler)
         lost = fill.lost;
     }
     if (paused) {
-        inquiry_fault(inquiry, LOSSY_ADVICE,
+        inquiry_fault(inquiry, NOT_LOSSY_ADVICE,
                       "a burst of this lossy class from %s drew a pause on %s",
                       bench_name(bench, filler->from), list_priorities(paused).text);
         return;
     }
+    bool sees_pauses = inquiry_sees_pauses(inquiry, filler->from);
     struct threshold loss = level_of_loss(bench, filler, frame, USUAL_QUEUE_BYTES, false);
     struct estimate bytes =
         judge_burst(inquiry, filler, &loss,
                     (struct quantity){"without_loss_bytes", .expected = NAN}, "without_loss_ns");
     inquiry_pass(
-        inquiry, "%s can send %s%s without loss, and draws no pause",
+        inquiry, "%s can send %s%s without loss%s",
         filler->sender_count > 1 ? "in an incast each sender" : "a faster sender",
         estimate_exists(bytes) ? "" : "more than ",
-        as_bytes(estimate_exists(bytes) ? bytes.value : loss.reached_bytes / filler->kept).text);
+        as_bytes(estimate_exists(bytes) ? bytes.value : loss.reached_bytes / filler->kept).text,
+        sees_pauses ? ", and draws no pause" : "");
 }
 
 static void run(struct inquiry *inquiry)

@@ -36,10 +36,10 @@ static bool applies(const struct bench *bench, const struct traffic_class *class
 static bool proves_pause(struct bench *bench, size_t from)
 {
     if (hold_state(bench, from) == HOLD_UNPROVED)
-        bench_doubt(
-            bench,
-            "pause frames from %s held nothing, and nothing shows that they left the tester's NIC",
-            bench_name(bench, bench_next(bench, from)));
+        bench_doubt(bench,
+                    "pause frames from %s held nothing, and nothing proves that they left the "
+                    "tester's NIC; the switch's own PFC counters would tell",
+                    bench_name(bench, bench_next(bench, from)));
     return bench_is_sound(bench);
 }
 
@@ -79,7 +79,7 @@ static void judge_time(struct inquiry *inquiry, const char *key, const char *ver
             "the port towards %s takes %s to %s, give or take %s, and the limit at %s is %s",
             bench_name(inquiry->bench, port), as_time(time_ns.value).text, verb,
             as_time(time_ns.error).text, format_speed(speed_bps).text, as_time(limit_ns).text);
-    else if (time_ns.error > 4 * limit_ns)
+    else if (time_ns.value > limit_ns || time_ns.error > limit_ns)
         inquiry_unseen(inquiry, "whether it is as quick as IEEE 802.3 asks, since the tester's "
                                 "timing is coarser than that");
 }

@@ -2,6 +2,7 @@
 #include "measure/levels.h"
 #include "measure/response.h"
 #include "measure/storms.h"
+#include "verify/congestion.h"
 #include "verify/switch_check.h"
 
 /* A threshold is whole cells, so it may be off by one of the largest. */
@@ -17,10 +18,6 @@
     "the port's buffer size or headroom differs, as it does when it is set for another cable "     \
     "length, speed or MTU"
 #define HEADROOM_ADVICE "the headroom is set for a shorter cable, a lower speed or a smaller MTU"
-#define NO_PAUSE_ADVICE                                                                            \
-    "the class is lossy on this ingress: PFC is off or only on for receiving, the marking is not " \
-    "trusted, or the class is in another priority group"
-
 static const char *obstacle(const struct bench *bench)
 {
     return !bench->lossless_codes                          ? NO_LOSSLESS_CLASS
@@ -107,13 +104,6 @@ static void judge_absence(struct inquiry *inquiry, const struct filler *filler,
             as_bytes(xoff->reached_bytes).text, port);
 }
 
-static const char *buffer_obstacle(const struct threshold *buffer)
-{
-    return buffer->outcome == THRESHOLD_UNSEEN
-               ? "that takes a sender that is deaf to pause, and so an mlx5 and --configure-nic"
-               : "it is larger than can be filled before a watchdog might trip";
-}
-
 static struct pfc_levels judge_ingress(struct inquiry *inquiry, struct filler *filler,
                                        struct estimate *xon)
 {
@@ -140,7 +130,7 @@ static struct pfc_levels judge_ingress(struct inquiry *inquiry, struct filler *f
         judge_absence(inquiry, filler, &levels.xoff);
     else if (!has_buffer)
         inquiry_unseen(inquiry, "XON, the buffer and its headroom: %s",
-                       buffer_obstacle(&levels.buffer));
+                       level_obstacle(&levels.buffer));
     else if (!filler->timers)
         inquiry_unseen(inquiry, "XON, which takes a pause from the tester");
     return levels;

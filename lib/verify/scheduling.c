@@ -184,8 +184,9 @@ static void add_to_table(struct check_table *table, const struct traffic_class *
     cells[3] = percent.error;
 }
 
-static void judge_weights(struct inquiry *inquiry, const struct weighted_queues *queues,
-                          double *worst_points)
+/* Returns a class that is beyond its tolerance, but not surely so; or NULL. */
+static const struct traffic_class *
+judge_weights(struct inquiry *inquiry, const struct weighted_queues *queues, double *worst_points)
 {
     static const struct check_table empty = {
         "by_queue",
@@ -194,6 +195,7 @@ static void judge_weights(struct inquiry *inquiry, const struct weighted_queues 
     FOR_EACH(queue, *queues)
         weights += estimate_exists(queue->share) ? (double)queue->class->weight : 0;
     inquiry->row.table = empty;
+    const struct traffic_class *edge = NULL;
     FOR_EACH(queue, *queues) {
         if (!estimate_exists(queue->share))
             continue;
@@ -213,12 +215,15 @@ static void judge_weights(struct inquiry *inquiry, const struct weighted_queues 
         if (is_vague)
             inquiry_unseen(inquiry, "the weight of %s, whose backlog is too short to judge it by",
                            queue->class->name);
+        if (!is_off && !is_vague && points > allowed)
+            edge = queue->class;
         inquiry->vague_count += is_vague;
         inquiry->agreements += !is_vague;
         FOR_EACH(class, inquiry->policy->classes)
             if (class->queue == queue->class->queue)
                 inquiry_claim(inquiry, class, "weight", !is_vague);
     }
+    return edge;
 }
 
 /* Only now, since any queue's underrun would excuse another's gain. */
@@ -260,8 +265,13 @@ static void run_weights(struct inquiry *inquiry)
         }
         if (measured < 2)
             continue;
-        judge_weights(inquiry, &queues, &worst_points);
+        const struct traffic_class *edge = judge_weights(inquiry, &queues, &worst_points);
         tell_wrong_weights(inquiry, to, &queues);
+        if (edge && inquiry_goes_on(inquiry))
+            bench_doubt(
+                bench,
+                "towards %s the share of the class %s is at the edge of what its weight allows",
+                bench_name(bench, to), edge->name);
     }
     if (isnan(worst_points))
         cannot_contest(inquiry);

@@ -1,13 +1,12 @@
 /* A long storm trips the watchdog in time and to the right action, and a shorter one does not. */
 #include "measure/holds.h"
 #include "measure/watchdog_timing.h"
+#include "verify/congestion.h"
 #include "verify/switch_check.h"
 
 /* A watchdog that polls may act a period late, and the period is often as long as the timer. */
 #define LATEST_SHARE 2.5
 #define MOST_TRIES 32
-
-#define FIRST_STORM_NS (250 * NS_PER_MS)
 
 #define OFF_ADVICE "the PFC watchdog is off for this port or queue"
 #define EARLY_ADVICE "the watchdog's detection time is shorter than the policy's"
@@ -21,10 +20,6 @@
 #define STUCK_ADVICE                                                                               \
     "the watchdog does not release the ingress buffer, so the storm still spreads upstream; this " \
     "is a fault of the switch's software"
-#define AGEING_ADVICE                                                                              \
-    "the switch discards frames that have waited too long (packet ageing), before its watchdog "   \
-    "acts, or its headroom is too small"
-
 static const char *obstacle(const struct bench *bench)
 {
     if (!bench->settings.policy->watchdog.origin.file)
@@ -123,6 +118,7 @@ static struct watchdog_timing time_port(struct inquiry *inquiry, size_t from, do
         MOST_TRIES,
         watchdog->detect_ns ? (1 + 0.9 * tolerance_of(inquiry)) * detect_ns : INFINITY,
         watchdog->restore_ns ? (1 + 0.9 * tolerance_of(inquiry)) * restore_ns : INFINITY,
+        .seeks_earliest = from == 0,
     };
     struct watchdog_timing timing = watchdog_time(bench, &trial);
     if (timing.effect == STORM_HELD)
