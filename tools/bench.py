@@ -22,6 +22,7 @@ TESTPMD_BURSTS = (32, 64)
 FABRIC_PROFILES = ("line-rate", "incast", "mixed-classes")
 FABRIC_DURATION = "200ms"
 SAMPLE_FRAMES = 2500
+WHOLE_COMMANDS = (("verify", "ai-fabric-400g"), ("discover", "--switch", "ai-fabric-400g"))
 
 
 def run(*arguments: object) -> dict[str, Any]:
@@ -125,6 +126,16 @@ def print_fabric_row(profile: str, cpu: int, rounds: int) -> None:
           flush=True)
 
 
+def print_command_row(arguments: tuple[str, ...], cpu: int, rounds: int) -> None:
+    seconds = []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        subprocess.run([PROGRAM, *arguments, "--lcores", str(cpu)], capture_output=True, check=True)
+        seconds.append(time.perf_counter() - started)
+    print(f"| `{' '.join(arguments)}` | {statistics.median(seconds):.1f} "
+          f"({min(seconds):.1f} to {max(seconds):.1f}) |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="turns of each (default 5)")
@@ -143,6 +154,11 @@ def main() -> None:
     print("|---|---|")
     for profile in FABRIC_PROFILES:
         print_fabric_row(profile, cpu, options.rounds)
+
+    print("\n| Command, on 8 embedded ports | Seconds: median (range) |")
+    print("|---|---|")
+    for arguments in WHOLE_COMMANDS:
+        print_command_row(arguments, cpu, options.rounds)
 
 
 if __name__ == "__main__":
