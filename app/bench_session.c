@@ -2,8 +2,6 @@
 
 #include "console.h"
 
-#include "report/folder.h"
-
 #define DEFAULT_SEED 1
 #define ASSUMED_SPEED_BPS (100 * GIGA)
 
@@ -46,7 +44,7 @@ bool bench_session_plan(struct bench_session *session, const struct rig_options 
     if (!bench_init(&session->bench, &settings, error))
         return false;
     assume_speeds(session);
-    return !options->folder || report_folder_prepare(options->folder, error);
+    return output_prepare(&options->output, error);
 }
 
 bool bench_session_open(struct bench_session *session, struct error *error)

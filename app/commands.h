@@ -12,4 +12,6 @@ enum exit_status {
 enum exit_status command_run(int count, char **arguments);
 enum exit_status command_verify(int count, char **arguments);
 enum exit_status command_discover(int count, char **arguments);
+enum exit_status command_analyze(int count, char **arguments);
+enum exit_status command_capture(int count, char **arguments);
 enum exit_status command_doctor(int count, char **arguments);

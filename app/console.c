@@ -75,7 +75,7 @@ static bool is_progress_due(void)
 static void print_progress(const char *text)
 {
     progress.is_on_screen = isatty(STDERR_FILENO);
-    fprintf(stderr, progress.is_on_screen ? "\r\033[K%s; Ctrl-C ends the run and reports" : "%s\n",
+    fprintf(stderr, progress.is_on_screen ? "\r\033[K%s; Ctrl-C ends it and reports" : "%s\n",
             text);
 }
 
@@ -130,6 +130,36 @@ struct trial_watch console_watch(void)
     progress.last_shown_s = time(NULL) + 1;
     return (struct trial_watch){
         .interruptions = &interruptions, .show_progress = show_progress, .notify = notify};
+}
+
+/* A read from a silent pipe must not go on waiting. */
+const atomic_int *console_watch_reading(void)
+{
+    struct sigaction action = {.sa_handler = interrupt, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    progress.last_shown_s = time(NULL) + 1;
+    return &interruptions;
+}
+
+void console_show_reading(double done, int64_t frames)
+{
+    char text[128] = "";
+    if (!is_progress_due())
+        return;
+    text_append(text, sizeof(text), "%s frames read", format_count(frames).text);
+    if (done >= 0)
+        text_append(text, sizeof(text), ", %d%% done", (int)(100 * done));
+    print_progress(text);
+}
+
+void console_show_listening(int64_t elapsed_ns, int64_t frames)
+{
+    char text[128] = "";
+    if (!is_progress_due())
+        return;
+    text_append(text, sizeof(text), "%s frames in %s", format_count(frames).text,
+                format_time(elapsed_ns).text);
+    print_progress(text);
 }
 
 void console_end_progress(void)

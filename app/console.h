@@ -19,6 +19,12 @@ void console_print_warnings(const struct judgement *judgement);
 struct trial_watch console_watch(void);
 /* For work in named steps, of which `done` is over. `planned_ns` is its whole length, or 0. */
 void console_show_step(const char *step, double done, int64_t planned_ns);
+/* For a reading of files, which Ctrl-C ends with the result so far. A second one ends the process.
+ */
+const atomic_int *console_watch_reading(void);
+void console_show_reading(double done, int64_t frames);
+void console_show_listening(int64_t elapsed_ns, int64_t frames);
+
 void console_end_progress(void);
 
 /* Returns the status, unless standard output could not be written. */

@@ -22,8 +22,7 @@ static const struct command_syntax SYNTAX = {
     "--testbed lab.yaml --configure-nic > found.yaml",
     OPTIONS,
     COUNT_OF(OPTIONS),
-    RIG_OPTIONS,
-    RIG_OPTION_COUNT,
+    {RIG_GROUPS},
 };
 
 static void show_progress(void *context, const char *step, double done)

@@ -2,9 +2,6 @@
 
 #include "run_options.h"
 
-static const char *const SEVERITIES[] = {
-    [FAIL_ON_ERROR] = "error", [FAIL_ON_WARNING] = "warning", NULL};
-
 #define AT(member) offsetof(struct doctor_options, member)
 static const struct command_option OPTIONS[] = {
     {{"policy", AT(policy), .type = &TEXT_VALUE},
@@ -21,7 +18,7 @@ static const struct command_option OPTIONS[] = {
      "send between the testbed's first two ports, cabled together, to measure the tester itself",
      0},
     {{"json", .offset = AT(wants_json)}, NULL, "print only the result document", 0},
-    {{"fail-on", AT(fail_on), &CHOICE_VALUE, .choices = SEVERITIES},
+    {{"fail-on", AT(fail_on), &CHOICE_VALUE, .choices = FAIL_ON_CHOICES},
      "SEVERITY",
      "exit 1 on a finding of this severity or worse: error (default) or warning",
      0},
@@ -45,8 +42,7 @@ const struct command_syntax DOCTOR_SYNTAX = {
     "--write-testbed lab.yaml",
     OPTIONS,
     COUNT_OF(OPTIONS),
-    NULL,
-    0,
+    {{0}},
 };
 
 bool doctor_options_read(struct doctor_options *options, int count, char **arguments,

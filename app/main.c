@@ -14,6 +14,8 @@ static const struct command {
     {"run", "send a profile's traffic and measure it; with a policy, judge it", command_run},
     {"verify", "test a switch against its policy", command_verify},
     {"discover", "measure an unknown switch and print its policy", command_discover},
+    {"analyze", "say what happened in a capture, or between two", command_analyze},
+    {"capture", "record from a port, all of it or around a trigger", command_capture},
     {"doctor", "check the host and its NICs, and say what fixes each fault", command_doctor},
 };
 

@@ -1,13 +1,13 @@
 executable(
     'rocebench',
     files(
-        'bench_session.c', 'console.c', 'discover.c', 'doctor.c', 'doctor_options.c', 'hook.c',
-        'main.c', 'options.c', 'rig.c', 'rig_options.c', 'run.c', 'run_inputs.c', 'run_options.c',
-        'verify.c',
+        'analyze.c', 'bench_session.c', 'capture.c', 'console.c', 'discover.c', 'doctor.c',
+        'doctor_options.c', 'hook.c', 'main.c', 'options.c', 'output.c', 'recording.c', 'rig.c',
+        'rig_options.c', 'run.c', 'run_inputs.c', 'run_options.c', 'verify.c',
     ),
     dependencies: [
         libs['capture'], libs['checks'], libs['report'], libs['fabric'], libs['dataplane'],
-        libs['doctor'], libs['verify'], libs['discover'],
+        libs['doctor'], libs['verify'], libs['discover'], libs['study'],
     ],
     install: true,
 )

@@ -19,25 +19,35 @@ struct getopt_tables {
 
 static size_t count_of(const struct command_syntax *syntax)
 {
-    return syntax->option_count + syntax->shared_count;
+    size_t count = syntax->option_count;
+    for (size_t i = 0; i < MOST_OPTION_GROUPS && syntax->shared[i].group; i++)
+        count += syntax->shared[i].group->count;
+    return count;
 }
 
-static const struct command_option *option_at(const struct command_syntax *syntax, size_t place)
+/* Its offset is then from the start of the command's record. */
+static struct command_option option_at(const struct command_syntax *syntax, size_t place)
 {
-    return place < syntax->option_count ? &syntax->options[place]
-                                        : &syntax->shared[place - syntax->option_count];
+    if (place < syntax->option_count)
+        return syntax->options[place];
+    size_t i = 0;
+    for (place -= syntax->option_count; place >= syntax->shared[i].group->count; i++)
+        place -= syntax->shared[i].group->count;
+    struct command_option option = syntax->shared[i].group->options[place];
+    option.field.offset += syntax->shared[i].offset;
+    return option;
 }
 
 static void build_tables(const struct command_syntax *syntax, struct getopt_tables *tables)
 {
     *tables = (struct getopt_tables){.letters = "-:h"};
     for (size_t i = 0; i < count_of(syntax); i++) {
-        const struct command_option *option = option_at(syntax, i);
-        tables->longs[i] = (struct option){option->field.key, option->field.type != NULL, NULL,
-                                           option->letter ? option->letter : FIRST_OPTION + (int)i};
-        if (option->letter)
-            text_append(tables->letters, sizeof(tables->letters), "%c%s", option->letter,
-                        option->field.type ? ":" : "");
+        const struct command_option option = option_at(syntax, i);
+        tables->longs[i] = (struct option){option.field.key, option.field.type != NULL, NULL,
+                                           option.letter ? option.letter : FIRST_OPTION + (int)i};
+        if (option.letter)
+            text_append(tables->letters, sizeof(tables->letters), "%c%s", option.letter,
+                        option.field.type ? ":" : "");
     }
     tables->longs[count_of(syntax)] = (struct option){"help", no_argument, NULL, 'h'};
 }
@@ -50,7 +60,7 @@ static bool fail_unknown(const struct command_syntax *syntax, const char *typed,
     name[strcspn(name, "=")] = '\0';
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < count_of(syntax); i++)
-        suggestion_consider(&suggestion, option_at(syntax, i)->field.key);
+        suggestion_consider(&suggestion, option_at(syntax, i).field.key);
 
     error_set(error, "unknown option \"%s\"; ", typed);
     if (suggestion.best)
@@ -60,14 +70,14 @@ static bool fail_unknown(const struct command_syntax *syntax, const char *typed,
 
 static bool store(struct command_line *line, size_t place, const char *text, struct error *error)
 {
-    const struct field *field = &option_at(line->syntax, place)->field;
-    void *value = (char *)line + field->offset;
+    const struct field field = option_at(line->syntax, place).field;
+    void *value = (char *)line + field.offset;
     char label[64] = "--";
-    text_append(label, sizeof(label), "%s", field->key);
+    text_append(label, sizeof(label), "%s", field.key);
     line->given |= UINT64_C(1) << place;
-    if (!field->type)
+    if (!field.type)
         return *(bool *)value = true;
-    return schema_read_text(field, label, text, &line->arena, value, error);
+    return schema_read_text(&field, label, text, &line->arena, value, error);
 }
 
 static bool take(struct command_line *line, int code, const char *typed, struct error *error)
@@ -78,13 +88,11 @@ static bool take(struct command_line *line, int code, const char *typed, struct 
     if (code == ':')
         return error_set(error, "%s needs a value", typed);
     if (code == OPERAND) {
-        if (line->operand_count == MOST_OPERANDS)
-            return error_set(error, "more than %d names were given", MOST_OPERANDS);
         line->operands[line->operand_count++] = optarg;
         return true;
     }
     for (size_t i = 0; i < count_of(syntax); i++)
-        if (code == FIRST_OPTION + (int)i || code == option_at(syntax, i)->letter)
+        if (code == FIRST_OPTION + (int)i || code == option_at(syntax, i).letter)
             return store(line, i, optarg, error);
     return fail_unknown(syntax, typed, error);
 }
@@ -95,6 +103,8 @@ bool options_read(const struct command_syntax *syntax, int count, char **argumen
     struct getopt_tables tables;
     build_tables(syntax, &tables);
     line->syntax = syntax;
+    if (!(line->operands = arena_array(&line->arena, (size_t)count, sizeof(*line->operands))))
+        return error_no_memory(error);
     opterr = 0;
     for (int code, at = 1;
          (code = getopt_long(count, arguments, tables.letters, tables.longs, NULL)) != -1;
@@ -115,7 +125,7 @@ void options_free(struct command_line *line)
 bool options_have(const struct command_line *line, const char *name)
 {
     FOR_EACH_BIT(place, line->given)
-        if (strcmp(option_at(line->syntax, place)->field.key, name) == 0)
+        if (strcmp(option_at(line->syntax, place).field.key, name) == 0)
             return true;
     return false;
 }
@@ -124,14 +134,14 @@ void options_print_help(const struct command_syntax *syntax, FILE *out)
 {
     fprintf(out, "Usage: rocebench %s %s\n\n", syntax->name, syntax->usage);
     for (size_t i = 0; i < count_of(syntax); i++) {
-        const struct command_option *option = option_at(syntax, i);
+        const struct command_option option = option_at(syntax, i);
         char form[64] = "";
-        if (option->letter)
-            text_append(form, sizeof(form), "-%c, ", option->letter);
-        text_append(form, sizeof(form), "--%s %s", option->field.key,
-                    option->argument ? option->argument : "");
+        if (option.letter)
+            text_append(form, sizeof(form), "-%c, ", option.letter);
+        text_append(form, sizeof(form), "--%s %s", option.field.key,
+                    option.argument ? option.argument : "");
         fprintf(out, "  %-*s", HELP_COLUMN - 2, form);
-        print_wrapped(option->help, HELP_COLUMN, HELP_COLUMN, out);
+        print_wrapped(option.help, HELP_COLUMN, HELP_COLUMN, out);
     }
     fprintf(out,
             "\nExit status: 0 nothing failed, 1 something failed, 2 could not run, "

@@ -5,8 +5,6 @@
 
 #include <stdio.h>
 
-#define MOST_OPERANDS 16
-
 struct command_option {
     struct field
         field; /* its key is the long name. Without a type it is a flag, stored as a bool */
@@ -14,12 +12,22 @@ struct command_option {
     char letter;
 };
 
+/* Options that several commands share. Their offsets count from their own record. */
+struct option_group {
+    const struct command_option *options;
+    size_t count;
+};
+
+#define MOST_OPTION_GROUPS 3
+
 struct command_syntax {
     const char *name, *usage, *example;
     const struct command_option *options;
     size_t option_count;
-    const struct command_option *shared; /* with other commands; they follow its own, or are NULL */
-    size_t shared_count;
+    struct {
+        const struct option_group *group; /* NULL after the last */
+        size_t offset;                    /* of its record in the command's */
+    } shared[MOST_OPTION_GROUPS];
 };
 
 /* Starts each command's own record of its options. */
@@ -27,7 +35,7 @@ struct command_line {
     const struct command_syntax *syntax;
     uint64_t given; /* a mask of places in the syntax's options */
     bool wants_help;
-    const char *operands[MOST_OPERANDS];
+    const char **operands; /* with room for all that follow the dashes too */
     size_t operand_count;
     LIST_OF(char *) after_dashes;
     struct arena arena;

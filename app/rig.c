@@ -2,10 +2,6 @@
 
 #include "console.h"
 
-#include "report/folder.h"
-#include "report/json.h"
-#include "report/terminal.h"
-
 #define DEFAULT_SPEED_BPS (400 * GIGA)
 
 static bool load_embedded(struct rig *rig, const struct policy *judged, struct error *error)
@@ -65,31 +61,7 @@ void rig_describe(const struct rig *rig, struct result *result)
     }
 }
 
-static enum exit_status status_of(const struct judgement *judgement,
-                                  const struct rig_options *options)
-{
-    enum severity fatal = options->fail_on == FAIL_ON_WARNING ? SEVERITY_WARNING : SEVERITY_ERROR;
-    enum verdict verdict = judgement_verdict(judgement);
-    if (verdict == VERDICT_FAIL ||
-        (options_have(&options->line, "fail-on") && judgement_has_finding(judgement, fatal)))
-        return EXIT_FAILED;
-    return verdict == VERDICT_INCONCLUSIVE ? EXIT_INCONCLUSIVE : EXIT_DONE;
-}
-
 enum exit_status rig_report(const struct rig *rig, const struct result *result)
 {
-    const struct rig_options *options = rig->options;
-    struct error error;
-    if (result->judgement.ran_out_of_memory) {
-        error_no_memory(&error);
-        return console_fail(&error);
-    }
-    bool is_complete = !options->folder || report_folder_write(options->folder, result, &error);
-    if (options->wants_json || result->discovered)
-        console_print_warnings(&result->judgement);
-    if (options->wants_json)
-        is_complete &= report_json(result, stdout) || error_no_memory(&error);
-    else
-        report_terminal(result, stdout);
-    return is_complete ? status_of(&result->judgement, options) : console_fail(&error);
+    return output_report(&rig->options->line, &rig->options->output, result);
 }

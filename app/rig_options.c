@@ -8,11 +8,9 @@ static const char *const NIC_MODELS[] = {[NIC_MLX5] = "mlx5",
                                          [NIC_TRANSPARENT] = "transparent",
                                          [NIC_NO_PAUSE_TX] = "no-pause-tx",
                                          NULL};
-static const char *const SEVERITIES[] = {
-    [FAIL_ON_ERROR] = "error", [FAIL_ON_WARNING] = "warning", NULL};
 
 #define AT(member) offsetof(struct rig_options, member)
-const struct command_option RIG_OPTIONS[RIG_OPTION_COUNT] = {
+static const struct command_option OPTIONS[] = {
     {{"testbed", AT(testbed), .type = &TEXT_VALUE},
      "FILE",
      "use real ports; without it, no device is touched",
@@ -50,12 +48,6 @@ const struct command_option RIG_OPTIONS[RIG_OPTION_COUNT] = {
      "N",
      "the seed of all that is random (default: the profile's, or 1)",
      0},
-    {{"json", .offset = AT(wants_json)}, NULL, "print only the result document", 0},
-    {{"output", AT(folder), .type = &TEXT_VALUE}, "DIR", "also write DIR/result.json", 'o'},
-    {{"fail-on", AT(fail_on), &CHOICE_VALUE, .choices = SEVERITIES},
-     "SEVERITY",
-     "exit 1 on a finding of this severity or worse: error or warning",
-     0},
     {{"lcores", AT(cpus), &CPU_RANGE_VALUE, .most_items = 1024},
      "LIST",
      "the CPUs for generators and analyzers, as in 2-5,8",
@@ -63,6 +55,8 @@ const struct command_option RIG_OPTIONS[RIG_OPTION_COUNT] = {
     {{"verbose", .offset = AT(is_verbose)}, NULL, "show DPDK's log", 'v'},
 };
 #undef AT
+
+const struct option_group RIG_OPTIONS = {OPTIONS, COUNT_OF(OPTIONS)};
 
 const char *nic_model_name(int model)
 {

@@ -1,24 +1,27 @@
 /* The options of every command that sends: which ports it uses, and where its result goes. */
 #pragma once
 
-#include "options.h"
-
-#include "spec/values.h"
+#include "output.h"
 
 /* Starts such a command's own record of its options. */
 struct rig_options {
     struct command_line line;
-    const char *testbed, *switch_policy, *folder;
-    int nic_model, fail_on;
+    struct output_options output;
+    const char *testbed, *switch_policy;
+    int nic_model;
     int64_t speed_bps, seed, lldp_wait_ns;
     code_ranges cpus;
-    bool is_realtime, wants_json, is_verbose, configures_nics, allows_default_route;
+    bool is_realtime, is_verbose, configures_nics, allows_default_route;
 };
 
-enum fail_on { FAIL_ON_ERROR, FAIL_ON_WARNING };
+extern const struct option_group RIG_OPTIONS;
 
-#define RIG_OPTION_COUNT 14
-extern const struct command_option RIG_OPTIONS[RIG_OPTION_COUNT];
+/* For a syntax's `shared`. */
+#define RIG_OUTPUT_GROUP                                                                           \
+    {                                                                                              \
+        &OUTPUT_OPTIONS, offsetof(struct rig_options, output)                                      \
+    }
+#define RIG_GROUPS {&RIG_OPTIONS, 0}, RIG_OUTPUT_GROUP
 
 /* Free its `line` even on failure. */
 bool rig_options_read(const struct command_syntax *syntax, struct rig_options *options, int count,

@@ -2,9 +2,7 @@
 #include "console.h"
 #include "run_inputs.h"
 
-#include "capture/capture.h"
 #include "checks/judge_run.h"
-#include "report/folder.h"
 
 #include <time.h>
 
@@ -48,20 +46,12 @@ static void complete_trial(struct trial *trial, struct trial_runner *runner,
     trial_number_streams(trial, (uint64_t)(now.tv_sec * NS_PER_SECOND + now.tv_nsec));
 }
 
-static struct capture *open_capture(const struct run_inputs *inputs,
-                                    const struct run_options *options, struct error *error)
+/* No later frame reveals the loss of a flow's last ones. */
+static void fire_on_last_loss(const struct result *result, struct capture *capture)
 {
-    struct capture_interface interfaces[MOST_PORTS];
-    for (size_t i = 0; i < inputs->trial.ports.count; i++) {
-        const struct trial_port *port = &inputs->trial.ports.items[i];
-        const char *description = options->rig.testbed
-                                      ? testbed_find(&inputs->rig.testbed, port->name)->device
-                                      : "embedded fabric";
-        interfaces[i] = (struct capture_interface){port->name, description, port->speed_bps};
-    }
-    return capture_open(&(struct capture_settings){options->capture, (uint32_t)options->snap_bytes,
-                                                   interfaces, inputs->trial.ports.count},
-                        error);
+    FOR_EACH(flow, result->flows)
+        if (flow_lost(flow) > 0)
+            capture_fire(capture, TRIGGER_LOSS, result->duration_ns);
 }
 
 static void judge(const struct run_inputs *inputs, struct result *result)
@@ -80,15 +70,20 @@ static enum exit_status run_on(struct trial_runner *runner, struct run_inputs *i
     struct error error, capture_error;
     complete_trial(&inputs->trial, runner, options);
     struct trial_watch watch = console_watch();
+    struct recording recording;
+    recording_init(&recording, &options->recording);
+    recording_add_ports(&recording, &inputs->trial, inputs->rig.dataplane.testbed);
     if (!runner->reach(runner, &inputs->trial, &error) ||
-        (options->capture && !(watch.capture = open_capture(inputs, options, &error))))
+        (options->recording.path && !recording_open(&recording, inputs->trial.roce_port, &error)))
         return console_fail(&error);
 
     struct result result;
+    watch.capture = recording.capture;
     bool has_run = runner->run(runner, &inputs->trial, &watch, &result, &error);
     console_end_progress();
-    bool is_captured =
-        !watch.capture || capture_close(watch.capture, &result.capture, &capture_error);
+    if (has_run && recording.capture)
+        fire_on_last_loss(&result, recording.capture);
+    bool is_captured = recording_close(&recording, &result.capture, &capture_error);
     if (has_run)
         judge(inputs, &result);
     enum exit_status status = has_run ? rig_report(&inputs->rig, &result) : console_fail(&error);
@@ -102,8 +97,7 @@ static enum exit_status run_profile(const struct run_options *options)
     struct run_inputs inputs;
     struct trial_watch watch;
     struct trial_runner *runner = NULL;
-    if (run_inputs_load(&inputs, options, &error) &&
-        (!options->rig.folder || report_folder_prepare(options->rig.folder, &error))) {
+    if (run_inputs_load(&inputs, options, &error) && output_prepare(&options->rig.output, &error)) {
         watch = console_watch();
         inputs.rig.dataplane.watch = &watch;
         runner = dataplane_open(&inputs.rig.dataplane, &inputs.trial, &error);

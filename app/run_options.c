@@ -1,10 +1,5 @@
 #include "run_options.h"
 
-#include "capture/capture.h"
-#include "trial/trial.h"
-
-#include <string.h>
-
 static const char *const ICRC_CHECKING[] = {
     [ICRC_CHECK_ALL] = "all", [ICRC_CHECK_SAMPLE] = "sample", [ICRC_CHECK_OFF] = "off", NULL};
 
@@ -14,14 +9,6 @@ static const struct command_option OPTIONS[] = {
     {{"duration", AT(duration_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = LONGEST_TIME_NS},
      "TIME",
      "how long to send, in place of the profile's",
-     0},
-    {{"capture", AT(capture), .type = &TEXT_VALUE},
-     "FILE",
-     "write what the ports received: pcapng, or classic pcap for a name ending in .pcap",
-     0},
-    {{"snaplen", AT(snap_bytes), &SIZE_VALUE, .highest = 256 * KIB},
-     "SIZE",
-     "capture only this much of each frame (default, or 0: all)",
      0},
     {{"icrc", AT(icrc_checking), &CHOICE_VALUE, .choices = ICRC_CHECKING},
      "WHICH",
@@ -38,19 +25,8 @@ const struct command_syntax RUN_SYNTAX = {
     "incast --policy ai-fabric-400g --capture incast.pcapng --snaplen 128",
     OPTIONS,
     COUNT_OF(OPTIONS),
-    RIG_OPTIONS,
-    RIG_OPTION_COUNT,
+    {{&RECORDING_OPTIONS, offsetof(struct run_options, recording)}, RIG_GROUPS},
 };
-
-static bool check_capture_name(const char *name, struct error *error)
-{
-    const char *extension = strrchr(name, '.');
-    if (strcmp(name, "-") == 0)
-        return error_set(error, "--capture needs a file, since the report goes to standard output");
-    if (extension && (strcasecmp(extension, ".yaml") == 0 || strcasecmp(extension, ".yml") == 0))
-        return error_set(error, "--capture would overwrite %s; name a .pcapng or .pcap file", name);
-    return true;
-}
 
 bool run_options_read(struct run_options *options, int count, char **arguments, struct error *error)
 {
@@ -63,9 +39,5 @@ bool run_options_read(struct run_options *options, int count, char **arguments, 
                          line->operands[0], line->operands[1]);
     if (options->rig.configures_nics && (!options->rig.testbed || !options->policy))
         return error_set(error, "--configure-nic needs --testbed and --policy");
-    if (options_have(line, "snaplen") && !options->capture)
-        return error_set(error, "--snaplen needs --capture FILE");
-    if (options->snap_bytes == 0)
-        options->snap_bytes = CAPTURE_WHOLE_FRAMES;
-    return !options->capture || check_capture_name(options->capture, error);
+    return recording_options_settle(line, &options->recording, error);
 }

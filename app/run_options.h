@@ -1,13 +1,15 @@
 /* The options of `rocebench run`. */
 #pragma once
 
+#include "recording.h"
 #include "rig_options.h"
 
 struct run_options {
     struct rig_options rig;
-    const char *policy, *capture;
+    struct recording_options recording;
+    const char *policy;
     int icrc_checking;
-    int64_t snap_bytes, duration_ns;
+    int64_t duration_ns;
 };
 
 extern const struct command_syntax RUN_SYNTAX;

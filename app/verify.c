@@ -59,8 +59,7 @@ static const struct command_syntax SYNTAX = {
     "ai-fabric-400g --only incast,ecn-curve",
     OPTIONS,
     COUNT_OF(OPTIONS),
-    RIG_OPTIONS,
-    RIG_OPTION_COUNT,
+    {RIG_GROUPS},
 };
 
 struct verify_command {

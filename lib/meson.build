@@ -5,7 +5,7 @@ folders = [
     'result',
     'port', 'trial', 'capture',
     'traffic', 'analysis', 'fabric',
-    'checks', 'measure', 'host', 'report',
+    'checks', 'study', 'measure', 'host', 'report',
     'verify', 'discover',
     'dataplane', 'doctor',
 ]

@@ -127,6 +127,16 @@ static enum icrc_state check_icrc(struct analyzer *analyzer, const struct frame 
     return icrc_check(&analyzer->icrc, frame);
 }
 
+static bool count_data(struct analyzer *analyzer, struct receiver *receiver,
+                       const struct frame *frame, uint32_t length, const struct identity *identity,
+                       int64_t arrival_ns)
+{
+    bool is_first = receiver_count(receiver, frame, length, identity, arrival_ns);
+    if (UNLIKELY(receiver->has_seen_gap) && analyzer->tap)
+        capture_tap_fire(analyzer->tap, TRIGGER_LOSS, arrival_ns);
+    return is_first;
+}
+
 /* Returns whether this is the first arrival of one of the trial's frames. */
 static bool count_own(struct analyzer *analyzer, const struct frame *frame, uint32_t length,
                       const struct identity *identity, enum icrc_state icrc, int64_t arrival_ns)
@@ -141,7 +151,7 @@ static bool count_own(struct analyzer *analyzer, const struct frame *frame, uint
     else if (UNLIKELY(identity->is_notification))
         series_at(&receiver->counts.series, arrival_ns)[FLOW_CNP]++;
     else
-        return receiver_count(receiver, frame, length, identity, arrival_ns);
+        return count_data(analyzer, receiver, frame, length, identity, arrival_ns);
     return false;
 }
 

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #define LINK_CHECK_PERIOD_NS (10 * NS_PER_MS)
+#define LISTENING_PERIOD_NS (100 * NS_PER_MS)
 
 bool counter_sampler_init(struct counter_sampler *sampler, const struct trial *trial,
-                          struct port **ports, struct result *result)
+                          struct port **ports, struct capture *capture, struct result *result)
 {
-    *sampler = (struct counter_sampler){.trial = trial, .ports = ports, .result = result};
+    *sampler = (struct counter_sampler){trial, ports, result, capture,
+                                        .listening_due_ns = trial->listens ? 0 : TIME_NEVER};
     for (size_t i = 0; i < trial->ports.count; i++) {
         struct port_result *port = &result->ports.items[i];
         port->samples.items =
@@ -19,13 +21,36 @@ bool counter_sampler_init(struct counter_sampler *sampler, const struct trial *t
     return true;
 }
 
+static struct counter_sample read_sample(struct counter_sampler *sampler, size_t index,
+                                         int64_t now_ns)
+{
+    struct nic_counters now =
+        sampler->ports[index]->operations->read_counters(sampler->ports[index]);
+    struct counter_sample sample = {now_ns, nic_counters_since(&sampler->before[index], &now)};
+    if (!sampler->capture)
+        return sample;
+    capture_set_dropped(sampler->capture, index, nic_receive_drops(&sample.change));
+    bool was_paused = sample.change.value[NIC_RX_LINK_PAUSE] > 0;
+    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+        was_paused |= sample.change.value[NIC_RX_PAUSE + priority] > 0;
+    if (was_paused)
+        capture_fire(sampler->capture, TRIGGER_PAUSE, now_ns);
+    return sample;
+}
+
 static void take_sample(struct counter_sampler *sampler, size_t index, int64_t now_ns)
 {
     struct port_result *port = &sampler->result->ports.items[index];
-    struct nic_counters now =
-        sampler->ports[index]->operations->read_counters(sampler->ports[index]);
-    port->samples.items[port->samples.count++] =
-        (struct counter_sample){now_ns, nic_counters_since(&sampler->before[index], &now)};
+    port->samples.items[port->samples.count++] = read_sample(sampler, index, now_ns);
+}
+
+/* A trial that only listens may last for days, so its readings are for the capture alone. */
+static void read_for_capture(struct counter_sampler *sampler, int64_t now_ns)
+{
+    bool is_urgent = sampler->capture && capture_awaits(sampler->capture, TRIGGER_PAUSE);
+    for (size_t i = 0; i < sampler->trial->ports.count; i++)
+        read_sample(sampler, i, now_ns);
+    sampler->listening_due_ns = now_ns + (is_urgent ? LINK_CHECK_PERIOD_NS : LISTENING_PERIOD_NS);
 }
 
 static int64_t next_time_ns(const struct counter_sampler *sampler)
@@ -56,6 +81,8 @@ static int64_t poll_sampler(void *state, int64_t now_ns)
     struct counter_sampler *sampler = state;
     if (now_ns >= sampler->link_check_ns)
         watch_links(sampler, now_ns);
+    if (now_ns >= sampler->listening_due_ns)
+        read_for_capture(sampler, now_ns);
     if (now_ns >= next_time_ns(sampler)) {
         take_sample(sampler, sampler->next_port++, now_ns);
         if (sampler->next_port < sampler->trial->ports.count)
@@ -64,7 +91,8 @@ static int64_t poll_sampler(void *state, int64_t now_ns)
     }
     while (now_ns >= next_time_ns(sampler))
         sampler->next_time++;
-    return min_i64(next_time_ns(sampler), sampler->link_check_ns);
+    return min_i64(next_time_ns(sampler),
+                   min_i64(sampler->link_check_ns, sampler->listening_due_ns));
 }
 
 struct role counter_sampler_role(struct counter_sampler *sampler)

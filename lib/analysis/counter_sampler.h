@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "capture/capture.h"
 #include "port/port.h"
 #include "port/role.h"
 #include "trial/trial.h"
@@ -13,14 +14,15 @@ struct counter_sampler {
     const struct trial *trial;
     struct port **ports;
     struct result *result;
+    struct capture *capture; /* is told of drops and pauses; or NULL */
     size_t next_time, next_port;
-    int64_t link_check_ns;
+    int64_t link_check_ns, listening_due_ns;
     struct nic_counters before[MOST_PORTS];
 };
 
 /* Takes the first reading. Samples go straight into the result. False without memory. */
 bool counter_sampler_init(struct counter_sampler *sampler, const struct trial *trial,
-                          struct port **ports, struct result *result);
+                          struct port **ports, struct capture *capture, struct result *result);
 
 struct role counter_sampler_role(struct counter_sampler *sampler);
 

@@ -39,6 +39,7 @@ static int64_t follow_sequence(struct receiver *receiver, const struct identity 
     if (LIKELY(arrival == ARRIVAL_IN_ORDER))
         return number;
 
+    receiver->has_seen_gap |= arrival == ARRIVAL_AFTER_GAP;
     bin[FLOW_MISSING] += sequence->missing - was_missing;
     bin[FLOW_REORDERED] += arrival == ARRIVAL_LATE || arrival == ARRIVAL_BEYOND_WINDOW;
     bin[FLOW_DUPLICATES] += arrival == ARRIVAL_DUPLICATE;

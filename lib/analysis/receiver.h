@@ -9,6 +9,7 @@ struct receiver {
     struct sequence *qps; /* NULL at the stream's sender, which gets only its CNPs */
     uint64_t *windows;
     int64_t window_bits, speed_bps;
+    bool has_seen_gap;
 };
 
 /* Free it even on failure. */

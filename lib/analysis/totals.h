@@ -21,11 +21,6 @@ static inline void totals_count_roce(int64_t *totals, const struct frame *frame,
     }
 }
 
-static inline bool frame_is_roce(const struct frame *frame)
-{
-    return frame->kind == FRAME_ROCE_V2 || frame->kind == FRAME_ROCE_V1;
-}
-
 /* `icrc` matters only for RoCE. */
 static inline void totals_count(int64_t *totals, const struct frame *frame, enum icrc_state icrc)
 {

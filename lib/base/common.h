@@ -20,6 +20,9 @@
          bit##_rest && (bit = (uint64_t)__builtin_ctzll(bit##_rest), true);                        \
          bit##_rest &= bit##_rest - 1)
 
+/* Visits each record of a list that is chained by `next`. */
+#define FOR_EACH_LINKED(item, first) for (__auto_type item = (first); item; item = item->next)
+
 #define CACHE_LINE_BYTES 64
 #define PRIORITY_COUNT 8
 #define DSCP_COUNT 64
@@ -55,6 +58,12 @@ static inline int64_t min_i64(int64_t a, int64_t b)
 static inline int64_t max_i64(int64_t a, int64_t b)
 {
     return a > b ? a : b;
+}
+
+/* It is UNMEASURED only if both are. */
+static inline int64_t count_sum(int64_t a, int64_t b)
+{
+    return a == UNMEASURED ? b : b == UNMEASURED ? a : min_i64(a, INT64_MAX - b) + b;
 }
 
 static inline int64_t clamp_i64(int64_t value, int64_t lowest, int64_t highest)

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 static struct formatted scaled(double value, const char *suffix, int digits)
 {
@@ -67,4 +68,21 @@ struct formatted format_length(int64_t mm)
 struct formatted format_percent(int64_t ppb)
 {
     return scaled((double)ppb / 1e7, "%", 4);
+}
+
+struct formatted format_date(int64_t ns)
+{
+    struct formatted out = {""};
+    struct tm parts;
+    if (gmtime_r(&(time_t){ns / NS_PER_SECOND}, &parts))
+        strftime(out.text, sizeof(out.text), "%F %T", &parts);
+    text_append(out.text, sizeof(out.text), ".%06ld UTC", (long)(ns % NS_PER_SECOND / NS_PER_US));
+    return out;
+}
+
+struct formatted counted(int64_t count, const char *noun)
+{
+    struct formatted out = format_count(count);
+    text_append(out.text, sizeof(out.text), " %s%s", noun, count == 1 ? "" : "s");
+    return out;
 }

@@ -1,77 +1,99 @@
 #include "capture/capture.h"
 
+#include "base/format.h"
 #include "base/ring.h"
+#include "base/tally.h"
+#include "capture/files.h"
+#include "capture/filter.h"
+#include "capture/recorder.h"
+#include "wire/unwrap.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define FRAMES_PER_TURN 256
-#define FILE_BUFFER_BYTES (256 * KIB)
+
+/* So that a reader, or a crash, finds all but the last moments in the file. */
+#define FLUSH_PERIOD_NS (250 * NS_PER_MS)
+
+const char *const TRIGGER_NAMES[TRIGGER_COUNT + 1] = {"loss", "nak", "ce", "cnp", "pause", NULL};
 
 struct capture_tap {
     struct ring ring; /* of bytes */
-    uint8_t *bytes;   /* has room past the ring's end, so that no record has to wrap */
-    size_t interface;
-    uint32_t snap_bytes;
-    int64_t missed;
+    uint8_t *bytes;
+    struct capture *capture;
+    const struct filter *filter;
+    uint32_t interface, snap_bytes;
+    struct tally missed;
     struct capture_tap *next;
 };
 
 struct capture {
     struct capture_settings settings;
-    const struct capture_writer *writer;
-    void *writer_state;
-    FILE *file;
-    int failure; /* the errno of the first write that failed */
-    int64_t start_ns;
+    struct capture_files *files;
+    struct filter *filter;
     struct capture_tap *taps;
-    char file_buffer[FILE_BUFFER_BYTES];
-    struct interface_totals totals[];
+    struct recorder recorder;
+    struct capture_result result;
+    int64_t start_ns, frames_seen, flush_due_ns;
+    bool is_over, has_missed_any;
+
+    char apart_from_writer[CACHE_LINE_BYTES];
+    _Atomic int64_t fired; /* its time, times TRIGGER_COUNT, and the trigger; or TIME_NEVER */
+    _Atomic int64_t dropped[];
 };
 
-static size_t record_bytes(uint32_t held_bytes)
+static void free_capture(struct capture *capture)
 {
-    size_t alignment = _Alignof(struct captured_frame);
-    return (sizeof(struct captured_frame) + held_bytes + alignment - 1) & ~(alignment - 1);
+    while (capture->taps) {
+        struct capture_tap *tap = capture->taps;
+        capture->taps = tap->next;
+        free(tap->bytes);
+        free(tap);
+    }
+    recorder_free(&capture->recorder);
+    filter_free(capture->filter);
+    free(capture);
 }
 
-static const struct capture_writer *writer_for(const char *path)
+/* The file comes last, so that a wrong option does not cost an older one. */
+static bool prepare(struct capture *capture, struct error *error)
 {
-    const char *extension = strrchr(path, '.');
-    return extension && strcasecmp(extension, ".pcap") == 0 ? &CLASSIC_PCAP_WRITER : &PCAPNG_WRITER;
+    const struct capture_settings *settings = &capture->settings;
+    const struct trigger_settings *trigger = &settings->trigger;
+    if (settings->filter &&
+        !(capture->filter = filter_compile(settings->filter, LINK_ETHERNET, error)))
+        return false;
+    if (trigger->kinds && !recorder_init(&capture->recorder, (size_t)trigger->pre_bytes,
+                                         (size_t)trigger->post_bytes, settings->snap_bytes))
+        return error_set(error, "there is not enough memory for the %s around a trigger",
+                         format_size(trigger->pre_bytes + trigger->post_bytes).text);
+    return (capture->files = capture_files_open(settings, error)) != NULL;
 }
 
 struct capture *capture_open(const struct capture_settings *settings, struct error *error)
 {
     struct capture *capture =
-        calloc(1, sizeof(*capture) + settings->interface_count * sizeof(capture->totals[0]));
+        calloc(1, sizeof(*capture) + settings->interface_count * sizeof(capture->dropped[0]));
     if (!capture) {
         error_no_memory(error);
         return NULL;
     }
     capture->settings = *settings;
-    capture->writer = writer_for(settings->path);
-    capture->file = fopen(settings->path, "wb");
-    if (capture->file) {
-        setvbuf(capture->file, capture->file_buffer, _IOFBF, sizeof(capture->file_buffer));
-        capture->writer_state = capture->writer->begin(
-            capture->file, settings->interfaces, settings->interface_count, settings->snap_bytes);
-    }
-    if (capture->writer_state)
+    capture->fired = TIME_NEVER;
+    capture->result =
+        (struct capture_result){settings->path, .has_trigger = settings->trigger.kinds != 0};
+    for (size_t i = 0; i < settings->interface_count; i++)
+        capture->dropped[i] = UNMEASURED;
+    if (prepare(capture, error))
         return capture;
-
-    error_set(error, "cannot write the capture %s: %s", settings->path, strerror(errno));
-    if (capture->file)
-        fclose(capture->file);
-    free(capture);
+    free_capture(capture);
     return NULL;
 }
 
 struct capture_tap *capture_add_tap(struct capture *capture, size_t interface, size_t ring_bytes)
 {
     struct capture_tap *tap = calloc(1, sizeof(*tap));
-    uint8_t *bytes = malloc(ring_bytes + record_bytes(capture->settings.snap_bytes));
+    uint8_t *bytes = malloc(ring_bytes + stored_bytes(capture->settings.snap_bytes));
     if (!tap || !bytes) {
         free(tap);
         free(bytes);
@@ -80,7 +102,9 @@ struct capture_tap *capture_add_tap(struct capture *capture, size_t interface, s
     memset(bytes, 0, ring_bytes); /* so that no page is first touched on the data path */
     tap->ring.capacity = ring_bytes;
     tap->bytes = bytes;
-    tap->interface = interface;
+    tap->capture = capture;
+    tap->filter = capture->filter;
+    tap->interface = (uint32_t)interface;
     tap->snap_bytes = capture->settings.snap_bytes;
     tap->next = capture->taps;
     return capture->taps = tap;
@@ -89,35 +113,123 @@ struct capture_tap *capture_add_tap(struct capture *capture, size_t interface, s
 void capture_set_start(struct capture *capture, int64_t start_ns)
 {
     capture->start_ns = start_ns;
+    capture_files_set_start(capture->files, start_ns);
 }
 
-static struct captured_frame *record_at(const struct capture_tap *tap, size_t position)
+static struct stored_frame *stored_at(const struct capture_tap *tap, size_t position)
 {
-    return (struct captured_frame *)(tap->bytes + ring_slot(&tap->ring, position));
+    return (struct stored_frame *)(tap->bytes + ring_slot(&tap->ring, position));
 }
 
 void capture_tap_add(struct capture_tap *tap, const uint8_t *data, uint32_t held_bytes,
-                     uint32_t length, int64_t trial_time_ns)
+                     uint32_t length, int64_t time_ns)
 {
+    if (tap->filter && !filter_passes(tap->filter, data, held_bytes, length))
+        return;
     held_bytes = (uint32_t)min_i64(held_bytes, tap->snap_bytes);
     size_t position;
-    if (ring_space(&tap->ring, &position) < record_bytes(held_bytes)) {
-        tap->missed++;
+    if (ring_space(&tap->ring, &position) < stored_bytes(held_bytes)) {
+        tally_add(&tap->missed, 1);
         return;
     }
-    struct captured_frame *record = record_at(tap, position);
-    *record = (struct captured_frame){trial_time_ns, held_bytes, length};
-    memcpy(record->data, data, held_bytes);
-    ring_written_to(&tap->ring, position + record_bytes(held_bytes));
+    stored_put(stored_at(tap, position),
+               &(struct captured_frame){data, time_ns, held_bytes, length, tap->interface});
+    ring_written_to(&tap->ring, position + stored_bytes(held_bytes));
+}
+
+bool capture_awaits(const struct capture *capture, enum trigger trigger)
+{
+    return has_bit(capture->settings.trigger.kinds, trigger);
+}
+
+void capture_fire(struct capture *capture, enum trigger trigger, int64_t time_ns)
+{
+    int64_t event = max_i64(time_ns, 0) * TRIGGER_COUNT + trigger;
+    int64_t earliest = atomic_load_explicit(&capture->fired, memory_order_relaxed);
+    while (capture_awaits(capture, trigger) && event < earliest &&
+           !atomic_compare_exchange_weak(&capture->fired, &earliest, event))
+        continue;
+}
+
+void capture_tap_fire(struct capture_tap *tap, enum trigger trigger, int64_t time_ns)
+{
+    capture_fire(tap->capture, trigger, time_ns);
+}
+
+void capture_set_dropped(struct capture *capture, size_t interface, int64_t dropped)
+{
+    if (dropped != UNMEASURED)
+        atomic_store(&capture->dropped[interface], dropped);
+}
+
+/* Once the capture is over, its taps miss nothing that was wanted. */
+static void count_missed(struct capture *capture)
+{
+    for (size_t i = 0; !capture->is_over && i < capture->settings.interface_count; i++) {
+        int64_t missed = atomic_load(&capture->dropped[i]);
+        FOR_EACH_LINKED(tap, capture->taps)
+        missed = tap->interface == i ? count_sum(missed, tally_read(&tap->missed)) : missed;
+        capture->has_missed_any |= missed > 0;
+        capture_files_set_missed(capture->files, i, missed);
+    }
+}
+
+static void take_trigger(struct capture *capture, int64_t now_ns)
+{
+    int64_t event = atomic_load_explicit(&capture->fired, memory_order_relaxed);
+    if (LIKELY(event == TIME_NEVER) || capture->recorder.is_triggered ||
+        event / TRIGGER_COUNT > max_i64(now_ns, 0))
+        return;
+    capture->recorder.is_triggered = true;
+    capture->result.trigger = TRIGGER_NAMES[event % TRIGGER_COUNT];
+    capture->result.trigger_ns = event / TRIGGER_COUNT;
+    capture->result.trigger_frame = capture->recorder.frames + 1;
+}
+
+static bool is_past_post_time(const struct capture *capture, int64_t now_ns)
+{
+    return capture->recorder.is_triggered &&
+           now_ns > capture->result.trigger_ns + capture->settings.trigger.post_ns;
+}
+
+/* These two return whether the capture goes on. */
+static bool remember(struct capture *capture, const struct captured_frame *frame)
+{
+    const struct trigger_settings *trigger = &capture->settings.trigger;
+    if (LIKELY(!capture->recorder.is_triggered)) {
+        FOR_EACH_BIT(kind, trigger->inspect(trigger->context, frame, capture->has_missed_any))
+            capture_fire(capture, (enum trigger)kind, frame->time_ns);
+        take_trigger(capture, frame->time_ns);
+    }
+    return !is_past_post_time(capture, frame->time_ns) && recorder_add(&capture->recorder, frame);
+}
+
+static bool write_frame(struct capture *capture, struct captured_frame frame)
+{
+    frame.time_ns = max_i64(0, capture->start_ns + frame.time_ns);
+    return capture_files_write(capture->files, &frame);
+}
+
+void capture_add(struct capture *capture, const struct captured_frame *frame)
+{
+    if (capture->is_over)
+        return;
+    bool goes_on =
+        capture->settings.trigger.kinds ? remember(capture, frame) : write_frame(capture, *frame);
+    if (UNLIKELY(++capture->frames_seen == capture->settings.frame_limit || !goes_on)) {
+        count_missed(capture);
+        capture->is_over = true;
+    }
 }
 
 static struct capture_tap *tap_with_oldest(struct capture *capture, size_t *position)
 {
     struct capture_tap *oldest = NULL;
-    for (struct capture_tap *tap = capture->taps; tap; tap = tap->next) {
+    FOR_EACH_LINKED(tap, capture->taps)
+    {
         size_t head;
         if (ring_filled(&tap->ring, &head) &&
-            (!oldest || record_at(tap, head)->time_ns <= record_at(oldest, *position)->time_ns)) {
+            (!oldest || stored_at(tap, head)->time_ns <= stored_at(oldest, *position)->time_ns)) {
             oldest = tap;
             *position = head;
         }
@@ -125,74 +237,62 @@ static struct capture_tap *tap_with_oldest(struct capture *capture, size_t *posi
     return oldest;
 }
 
-static void note_failure(struct capture *capture)
+static void catch_up(struct capture *capture, int64_t now_ns)
 {
-    if (!capture->failure && ferror_unlocked(capture->file))
-        capture->failure = errno ? errno : EIO;
-}
-
-static void write_record(struct capture *capture, size_t interface,
-                         const struct captured_frame *record)
-{
-    struct interface_totals *totals = &capture->totals[interface];
-    if (capture->failure) {
-        totals->missed++;
-        return;
+    take_trigger(capture, now_ns);
+    if (now_ns >= capture->flush_due_ns) {
+        capture->flush_due_ns = now_ns + FLUSH_PERIOD_NS;
+        count_missed(capture);
+        capture->is_over |= !capture_files_flush(capture->files);
     }
-    totals->end_ns = max_i64(0, capture->start_ns + record->time_ns);
-    totals->written++;
-    capture->writer->write(capture->writer_state, interface, totals->end_ns, record);
-    note_failure(capture);
+    if (is_past_post_time(capture, now_ns)) {
+        count_missed(capture);
+        capture->is_over = true;
+    }
 }
 
-bool capture_write_some(struct capture *capture)
+bool capture_write_some(struct capture *capture, int64_t now_ns)
 {
     for (size_t i = 0; i < FRAMES_PER_TURN; i++) {
         size_t position = 0;
         struct capture_tap *tap = tap_with_oldest(capture, &position);
-        if (!tap)
+        if (!tap) {
+            catch_up(capture, now_ns);
             return false;
-        const struct captured_frame *record = record_at(tap, position);
-        write_record(capture, tap->interface, record);
-        ring_read_to(&tap->ring, position + record_bytes(record->held_bytes));
+        }
+        if (i == 0)
+            count_missed(capture);
+        struct captured_frame frame = stored_get(stored_at(tap, position));
+        capture_add(capture, &frame);
+        ring_read_to(&tap->ring, position + stored_bytes(frame.held_bytes));
     }
     return true;
 }
 
-static void remove_taps(struct capture *capture)
+int64_t capture_frames_seen(const struct capture *capture)
 {
-    while (capture_write_some(capture))
-        continue;
-    while (capture->taps) {
-        struct capture_tap *tap = capture->taps;
-        capture->totals[tap->interface].missed += tap->missed;
-        capture->taps = tap->next;
-        free(tap->bytes);
-        free(tap);
-    }
+    return capture->frames_seen;
+}
+
+bool capture_is_over(const struct capture *capture)
+{
+    return capture->is_over;
 }
 
 bool capture_close(struct capture *capture, struct capture_result *result, struct error *error)
 {
-    remove_taps(capture);
-    *result = (struct capture_result){.path = capture->settings.path};
-    for (size_t i = 0; i < capture->settings.interface_count; i++) {
-        struct interface_totals *totals = &capture->totals[i];
-        totals->start_ns = capture->start_ns;
-        totals->end_ns = max_i64(totals->end_ns, totals->start_ns);
-        if (capture->writer->write_totals && !capture->failure)
-            capture->writer->write_totals(capture->writer_state, i, totals);
-        result->frames += totals->written;
-        result->missed += totals->missed;
-    }
-    fflush(capture->file);
-    note_failure(capture);
-    capture->writer->end(capture->writer_state);
-
-    int failure = capture->failure;
-    free(capture);
-    if (!failure)
-        return true;
-    result->frames = result->missed = UNMEASURED;
-    return error_set(error, "the capture %s is incomplete: %s", result->path, strerror(failure));
+    while (capture_write_some(capture, 0))
+        continue;
+    take_trigger(capture, TIME_NEVER);
+    count_missed(capture);
+    if (capture->result.trigger_frame > capture->recorder.frames)
+        capture->result.trigger_frame = capture->recorder.frames;
+    struct captured_frame frame;
+    while (capture->recorder.is_triggered && recorder_take_oldest(&capture->recorder, &frame) &&
+           write_frame(capture, frame))
+        continue;
+    *result = capture->result;
+    bool is_whole = capture_files_close(capture->files, result, error);
+    free_capture(capture);
+    return is_whole;
 }

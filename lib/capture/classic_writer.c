@@ -1,14 +1,16 @@
 /* Classic pcap with nanosecond times, through libpcap. It has no place for ports or totals. */
 #include "capture/writer.h"
 
+#include "wire/unwrap.h"
+
 #include <pcap/pcap.h>
 
 static void *begin(FILE *file, const struct capture_interface *interfaces, size_t count,
                    uint32_t snap_bytes)
 {
-    (void)interfaces;
     (void)count;
-    pcap_t *format = pcap_open_dead_with_tstamp_precision(DLT_EN10MB, (int)snap_bytes,
+    int link_type = interfaces->link_type == LINK_RAW ? DLT_RAW : (int)interfaces->link_type;
+    pcap_t *format = pcap_open_dead_with_tstamp_precision(link_type, (int)snap_bytes,
                                                           PCAP_TSTAMP_PRECISION_NANO);
     if (!format)
         return NULL;
@@ -17,12 +19,10 @@ static void *begin(FILE *file, const struct capture_interface *interfaces, size_
     return dumper;
 }
 
-static void write_frame(void *dumper, size_t interface, int64_t time_ns,
-                        const struct captured_frame *frame)
+static void write_frame(void *dumper, const struct captured_frame *frame)
 {
-    (void)interface;
     struct pcap_pkthdr header = {
-        .ts = {.tv_sec = time_ns / NS_PER_SECOND, .tv_usec = time_ns % NS_PER_SECOND},
+        .ts = {.tv_sec = frame->time_ns / NS_PER_SECOND, .tv_usec = frame->time_ns % NS_PER_SECOND},
         .caplen = frame->held_bytes,
         .len = frame->length,
     };

@@ -1,30 +1,9 @@
 /* pcapng, in this machine's byte order, with nanosecond times and an interface for each port. */
 #include "capture/writer.h"
 
+#include "capture/pcapng.h"
+
 #include <string.h>
-
-enum block_type {
-    BLOCK_SECTION = 0x0a0d0d0a,
-    BLOCK_INTERFACE = 1,
-    BLOCK_STATISTICS = 5,
-    BLOCK_PACKET = 6,
-};
-
-enum option_code {
-    OPTION_END = 0,
-    SECTION_APPLICATION = 4,
-    INTERFACE_NAME = 2,
-    INTERFACE_DESCRIPTION = 3,
-    INTERFACE_SPEED = 8,
-    INTERFACE_RESOLUTION = 9,
-    STATISTICS_START = 2,
-    STATISTICS_END = 3,
-    STATISTICS_RECEIVED = 4,
-    STATISTICS_DROPPED = 5,
-    STATISTICS_DELIVERED = 8,
-};
-
-enum { BYTE_ORDER_MAGIC = 0x1a2b3c4d, LINK_ETHERNET = 1, NANOSECOND_DIGITS = 9 };
 
 /* The body of any block but a packet's. Its two strings are names, so they fit. */
 struct body {
@@ -75,7 +54,7 @@ static void write_section(FILE *file)
     put(&body, &(uint32_t){BYTE_ORDER_MAGIC}, 4);
     put(&body, (uint16_t[]){1, 0}, 4); /* the format's version */
     put(&body, &(int64_t){-1}, 8);     /* the section's length is not known */
-    put_text_option(&body, SECTION_APPLICATION, "rocebench " ROCEBENCH_VERSION);
+    put_text_option(&body, SECTION_APPLICATION, OUR_APPLICATION ROCEBENCH_VERSION);
     write_block(file, BLOCK_SECTION, &body);
 }
 
@@ -83,11 +62,12 @@ static void write_interface(FILE *file, const struct capture_interface *interfac
                             uint32_t snap_bytes)
 {
     struct body body = {0};
-    put(&body, (uint16_t[]){LINK_ETHERNET, 0}, 4);
+    put(&body, (uint16_t[]){(uint16_t)interface->link_type, 0}, 4);
     put(&body, &snap_bytes, 4);
     put_text_option(&body, INTERFACE_NAME, interface->name);
     put_text_option(&body, INTERFACE_DESCRIPTION, interface->description);
-    put_option(&body, INTERFACE_SPEED, &interface->speed_bps, 8);
+    if (interface->speed_bps)
+        put_option(&body, INTERFACE_SPEED, &interface->speed_bps, 8);
     put_option(&body, INTERFACE_RESOLUTION, &(uint8_t){NANOSECOND_DIGITS}, 1);
     write_block(file, BLOCK_INTERFACE, &body);
 }
@@ -101,14 +81,16 @@ static void *begin(FILE *file, const struct capture_interface *interfaces, size_
     return file;
 }
 
-static void write_frame(void *file, size_t interface, int64_t time_ns,
-                        const struct captured_frame *frame)
+static void write_frame(void *file, const struct captured_frame *frame)
 {
     size_t pad_bytes = padded(frame->held_bytes) - frame->held_bytes;
     uint32_t length = 32 + (uint32_t)padded(frame->held_bytes);
-    uint32_t head[] = {BLOCK_PACKET,        length,
-                       (uint32_t)interface, (uint32_t)(time_ns >> 32),
-                       (uint32_t)time_ns,   frame->held_bytes,
+    uint32_t head[] = {BLOCK_PACKET,
+                       length,
+                       frame->interface,
+                       (uint32_t)(frame->time_ns >> 32),
+                       (uint32_t)frame->time_ns,
+                       frame->held_bytes,
                        frame->length};
     uint32_t tail[] = {0, length};
     fwrite_unlocked(head, sizeof(head), 1, file);
@@ -125,8 +107,10 @@ static void write_totals(void *file, size_t interface, const struct interface_to
         12);
     put_time_option(&body, STATISTICS_START, totals->start_ns);
     put_time_option(&body, STATISTICS_END, totals->end_ns);
-    put_option(&body, STATISTICS_RECEIVED, &(int64_t){totals->written + totals->missed}, 8);
-    put_option(&body, STATISTICS_DROPPED, &totals->missed, 8);
+    if (totals->missed != UNMEASURED) {
+        put_option(&body, STATISTICS_RECEIVED, &(int64_t){totals->written + totals->missed}, 8);
+        put_option(&body, STATISTICS_DROPPED, &totals->missed, 8);
+    }
     put_option(&body, STATISTICS_DELIVERED, &totals->written, 8);
     write_block(file, BLOCK_STATISTICS, &body);
 }

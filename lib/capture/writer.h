@@ -7,17 +7,18 @@
 
 struct capture_interface {
     const char *name, *description;
-    int64_t speed_bps;
+    int64_t speed_bps; /* 0 if it is unknown */
+    uint32_t link_type;
 };
 
 struct captured_frame {
+    const uint8_t *data;
     int64_t time_ns;
-    uint32_t held_bytes, length;
-    uint8_t data[];
+    uint32_t held_bytes, length, interface;
 };
 
 struct interface_totals {
-    int64_t written, missed;
+    int64_t written, missed; /* the second may be UNMEASURED */
     int64_t start_ns, end_ns;
 };
 
@@ -26,8 +27,7 @@ struct capture_writer {
     /* Returns the writer's state, or NULL with errno set. */
     void *(*begin)(FILE *file, const struct capture_interface *interfaces, size_t count,
                    uint32_t snap_bytes);
-    void (*write)(void *state, size_t interface, int64_t time_ns,
-                  const struct captured_frame *frame);
+    void (*write)(void *state, const struct captured_frame *frame);
     void (*write_totals)(void *state, size_t interface, const struct interface_totals *totals);
 
     /* Closes the file. */

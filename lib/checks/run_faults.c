@@ -205,7 +205,8 @@ void find_run_faults(const struct run_evidence *run, struct judgement *judgement
                "the run ended before the fabric had drained, so frames in flight count as lost");
     if (result->capture.missed > 0)
         REPORT("capture-missed", SEVERITY_WARNING,
-               "the capture missed %s frames; a smaller --snaplen or a faster disk would help",
+               "the capture missed %s frames; unless the ports dropped them, a smaller --snaplen "
+               "or a faster disk would help",
                format_count(result->capture.missed).text);
     if (run->policy)
         find_in_policy(run, judgement);

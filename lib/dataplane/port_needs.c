@@ -31,8 +31,14 @@ void trial_needs_measure(struct trial_needs *needs, const struct trial *trial)
         add_queue(&needs->ports[storm->from], PORT_CONTROL_QUEUE, PAUSE_FRAME_BYTES);
         needs->ports[storm->from].schedules_frames = true;
     }
-    for (size_t i = 0; i < needs->port_count; i++)
+    for (size_t i = 0; i < needs->port_count; i++) {
         needs->ports[i].analyzers = 1;
+        needs->ports[i].is_destination |= trial->listens;
+    }
+    if (trial->listens) {
+        needs->longest_ip_bytes = trial->heard_mtu_bytes;
+        needs->longest_bytes = trial->heard_mtu_bytes + ETHERNET_HEADER_BYTES + 2 * VLAN_TAG_BYTES;
+    }
 }
 
 /* Every port is listened to, but one that only sends gets little more than pause frames. */

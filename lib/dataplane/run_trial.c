@@ -159,7 +159,7 @@ static int64_t poll_fabric(void *state, int64_t now_ns)
 
 static int64_t poll_capture(void *capture, int64_t now_ns)
 {
-    return capture_write_some(capture) ? now_ns : TIME_NEVER;
+    return capture_write_some(capture, now_ns) ? now_ns : TIME_NEVER;
 }
 
 /* The control thread wakes often enough by itself. */
@@ -202,7 +202,8 @@ static bool add_roles(struct run *run, struct result *result)
     if (dataplane->has_run) /* the last trial has only just read them */
         wait_for_counters(run, 0);
     dataplane->has_run = true;
-    return counter_sampler_init(&run->sampler, run->trial, run->counted_ports, result);
+    return counter_sampler_init(&run->sampler, run->trial, run->counted_ports, run->capture,
+                                result);
 }
 
 static void perform(struct run *run)

@@ -1,5 +1,7 @@
 #include "dataplane/supervisor.h"
 
+#include "capture/capture.h"
+
 #define CHECK_PERIOD_NS NS_PER_MS
 
 /* With every frame in, it lingers for duplicates and for the switch's last pause frames. */
@@ -22,7 +24,7 @@ static int interruptions(const struct supervisor *supervisor)
 
 static void stop_early(struct supervisor *supervisor, int64_t now_ns)
 {
-    supervisor->result->was_interrupted = true;
+    supervisor->result->was_interrupted = interruptions(supervisor) > 0;
     supervisor->result->duration_ns = max_i64(now_ns, 0);
     for (size_t i = 0; i < supervisor->trial->ports.count; i++) {
         for (size_t share = 0; share < supervisor->ports[i].generator_count; share++)
@@ -51,7 +53,8 @@ static int64_t watch_sending(struct supervisor *supervisor, int64_t now_ns)
     if (now_ns < supervisor->result->duration_ns) {
         if (watch->show_progress && ++supervisor->polls % POLLS_PER_PROGRESS == 0)
             watch->show_progress(watch->context, now_ns, supervisor->trial->duration_ns);
-        if (interruptions(supervisor) == 0)
+        bool has_heard_enough = supervisor->trial->listens && capture_is_over(watch->capture);
+        if (interruptions(supervisor) == 0 && !has_heard_enough)
             return supervisor->result->duration_ns;
         stop_early(supervisor, now_ns);
     }

@@ -9,6 +9,9 @@
 
 #define GUESSED_SPEED_BPS (10 * GIGA)
 
+/* Others' RoCE, at the smaller of the two usual path MTUs. */
+#define HEARD_FRAME_BYTES 1082
+
 static int64_t expected_speed_bps(const struct dataplane *dataplane, size_t index)
 {
     const struct wiring *wiring = dataplane->backend_state;
@@ -23,6 +26,8 @@ static int64_t expected_speed_bps(const struct dataplane *dataplane, size_t inde
 static int64_t frames_per_s(const struct dataplane *dataplane, const struct trial *trial,
                             size_t index, bool is_sent)
 {
+    if (trial->listens)
+        return expected_speed_bps(dataplane, index) / (8 * wire_bytes(HEARD_FRAME_BYTES));
     int64_t sum = 0, most = 0;
     FOR_EACH(stream, trial->streams) {
         if ((is_sent ? stream->from : stream->to) != index)
@@ -66,7 +71,7 @@ static void plan_lcores(struct dataplane *dataplane, const struct trial *trial)
             port->analyzers = lcores_for(wired->analyzers, frames_per_s(dataplane, trial, i, false),
                                          ANALYZER_FRAMES_PER_S, most, &dataplane->wanted_lcores);
         dataplane->wanted_lcores += port->queues && !port->generators; /* only for pauses */
-        port->has_station = wiring->described[i].has_far_end;
+        port->has_station = wiring->described[i].has_far_end && !trial->listens;
         struct job like = {
             .port = i, .numa_node = wiring->described[i].card.numa_node, .wished = &wired->lcores};
         port_needs_add_jobs(port, like, &dataplane->placement);
@@ -110,7 +115,7 @@ static bool check_device(const struct dataplane *dataplane, const struct trial *
     const struct wiring *wiring = dataplane->backend_state;
     const struct device *described = &wiring->described[index];
     struct preflight preflight = {&dataplane->settings.host,
-                                  dataplane->settings.allows_default_route, false};
+                                  dataplane->settings.allows_default_route, trial->listens};
     FOR_EACH(stream, trial->streams)
         preflight.uses_roce_port |= (stream->to == index || stream->from == index) &&
                                     stream->op != OP_UDP && trial->roce_port == UDP_PORT_ROCE;

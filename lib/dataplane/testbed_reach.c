@@ -5,6 +5,7 @@
 
 #define POLL_SLEEP_NS (200 * NS_PER_US)
 #define MOST_OVERHEARD_BURSTS 1024
+#define OVERHEARING_NS (200 * NS_PER_MS)
 
 /* Takes a burst from each queue, and returns how many frames. Without `reach` it discards them. */
 static unsigned drain_port(struct reach *reach, struct ethdev *device, size_t index)
@@ -60,6 +61,20 @@ static void exchange(struct dataplane *dataplane, struct reach *reach)
     }
 }
 
+/* With no probes of its own, it waits a little for anyone's frame to prove the NIC's stamps. */
+static void overhear(struct dataplane *dataplane)
+{
+    struct wiring *wiring = dataplane->backend_state;
+    int64_t end_ns = host_clock_now_ns(&dataplane->clock) + OVERHEARING_NS;
+    for (size_t i = 0; i < dataplane->needs.port_count; i++) {
+        struct ethdev *device = &wiring->devices[i];
+        discard_overheard(device);
+        while (device->doubts_stamps && drain_port(NULL, device, i) == 0 &&
+               host_clock_now_ns(&dataplane->clock) < end_ns)
+            host_clock_wait(&dataplane->clock, POLL_SLEEP_NS);
+    }
+}
+
 static void tell_cabling(const struct dataplane *dataplane, const struct trial *trial)
 {
     int64_t waited_ns = dataplane->settings.lldp_wait_ns;
@@ -86,7 +101,10 @@ bool testbed_reach(struct dataplane *dataplane, struct trial *trial, struct erro
     if (!reach)
         return error_no_memory(error);
 
-    exchange(dataplane, reach);
+    if (trial->listens)
+        overhear(dataplane);
+    else
+        exchange(dataplane, reach);
     /* The frames that came have shown whether each NIC's stamps agree with its clock. */
     for (size_t i = 0; i < trial->ports.count; i++) {
         struct ethdev *device = &wiring->devices[i];

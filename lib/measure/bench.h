@@ -16,8 +16,6 @@
 #define BENCH_MOST_LOADS 1024
 #define BENCH_MOST_STORMS 4
 
-#define USUAL_CNP_DSCP 48
-
 /* With the FCS. RoCE frames are 2 bytes more than a multiple of 4. */
 #define SMALL_FRAME_BYTES 126
 #define MIDDLING_FRAME_BYTES 1086

@@ -24,8 +24,14 @@ static json_t *of_totals(const struct result *result)
         [TOTAL_MISDELIVERED] = "misdelivered",
     };
     json_t *totals = json_object();
+    bool has_flows = result->kind != RESULT_OF_ANALYZE && result->kind != RESULT_OF_CAPTURE;
     for (enum total total = 0; total < TOTAL_COUNT; total++)
-        totals = json_with(totals, keys[total], json_integer(result_total(result, total)));
+        if (has_flows || total < TOTAL_FOREIGN || total == TOTAL_MALFORMED)
+            totals = json_with(totals, keys[total], json_integer(result_total(result, total)));
+    if (result->kind == RESULT_OF_ANALYZE)
+        return json_with(
+            json_with(totals, "retransmitted", json_integer(result->observed.retransmitted)),
+            "copies", json_integer(result->observed.copies));
 
     /* Our open flows never send a request again, and the PSNs of others are not followed. */
     bool is_known = result_total(result, TOTAL_FOREIGN_ROCE) == 0;
@@ -50,14 +56,20 @@ static json_t *of_model(const struct result *result)
     return json_with(object, "watchdog_trips", json_integer(model->watchdog_trips));
 }
 
+/* A file does not say what fabric it was taken on. */
 static json_t *of_heading(const struct result *result)
 {
-    json_t *document = json_pack("{ss si ss ss ss? sI sI sb}", "format", "rocebench-result",
-                                 "version", FORMAT_VERSION, "program_version", ROCEBENCH_VERSION,
-                                 "fabric", result->is_embedded ? "embedded" : "real", "verdict",
-                                 verdict_name(judgement_verdict(&result->judgement)), "duration_ns",
-                                 (json_int_t)result->duration_ns, "seed", (json_int_t)result->seed,
-                                 "interrupted", result->was_interrupted);
+    const char *fabric = result->kind == RESULT_OF_ANALYZE ? NULL
+                         : result->is_embedded             ? "embedded"
+                                                           : "real";
+    json_t *document =
+        json_pack("{ss si ss ss* ss? sI}", "format", "rocebench-result", "version", FORMAT_VERSION,
+                  "program_version", ROCEBENCH_VERSION, "fabric", fabric, "verdict",
+                  verdict_name(judgement_verdict(&result->judgement)), "duration_ns",
+                  (json_int_t)result->duration_ns);
+    if (result->kind != RESULT_OF_ANALYZE && result->kind != RESULT_OF_CAPTURE)
+        document = json_with(document, "seed", json_integer(result->seed));
+    document = json_with(document, "interrupted", json_boolean(result->was_interrupted));
     document = json_with_text(document, "profile_name", result->profile_name);
     return json_with_text(document, "policy_name", result->policy_name);
 }
@@ -74,18 +86,37 @@ static json_t *of_plan(const struct result *result)
     return rows;
 }
 
+static json_t *of_capture(const struct capture_result *capture)
+{
+    json_t *object =
+        json_pack("{so so so}", "path", json_of_text(capture->path), "frames",
+                  json_of_count(capture->frames), "missed", json_of_count(capture->missed));
+    if (capture->files)
+        object = json_with(object, "files", json_integer(capture->files));
+    object = json_with_text(object, "time_source", capture->time_source);
+    if (!capture->has_trigger)
+        return object;
+    return json_with(
+        object, "trigger",
+        capture->trigger
+            ? json_pack("{ss sI so}", "kind", capture->trigger, "time_ns",
+                        (json_int_t)capture->trigger_ns, "frame",
+                        json_of_count(capture->trigger_frame ? capture->trigger_frame : UNMEASURED))
+            : json_null());
+}
+
 static json_t *with_run(json_t *document, const struct result *result)
 {
     if (result->capture.path)
-        document = json_with(document, "capture",
-                             json_pack("{so so so}", "path", json_of_text(result->capture.path),
-                                       "frames", json_of_count(result->capture.frames), "missed",
-                                       json_of_count(result->capture.missed)));
+        document = json_with(document, "capture", of_capture(&result->capture));
+    if (result->ports.count == 0 && result->kind == RESULT_OF_CAPTURE)
+        return document;
     if (result->storms.count > 0)
         document = json_with(document, "pauses_sent", json_of_storms(result));
     document = json_with(document, "ports", json_of_ports(result));
     document = json_with(document, "pauses", json_of_pauses(result));
-    return json_with(document, "flows", json_of_flows(result));
+    return result->kind == RESULT_OF_RUN ? json_with(document, "flows", json_of_flows(result))
+                                         : document;
 }
 
 static json_t *with_trials(json_t *document, const struct result *result)
@@ -100,12 +131,21 @@ static json_t *with_trials(json_t *document, const struct result *result)
 bool report_json(const struct result *result, FILE *out)
 {
     json_t *document = json_with_judgement(of_heading(result), &result->judgement);
-    if (result->kind != RESULT_OF_PLAN)
+    bool has_totals = result->kind != RESULT_OF_PLAN &&
+                      (result->kind != RESULT_OF_CAPTURE || result->ports.count > 0);
+    if (has_totals)
         document = json_with(document, "totals", of_totals(result));
     if (result->is_embedded)
         document = json_with(document, "model", of_model(result));
-    if (result->kind == RESULT_OF_PLAN)
+    switch (result->kind) {
+    case RESULT_OF_PLAN:
         return json_print(json_with(document, "plan", of_plan(result)), out);
-    return json_print((result->kind == RESULT_OF_RUN ? with_run : with_trials)(document, result),
-                      out);
+    case RESULT_OF_ANALYZE:
+        return json_print(json_with_observed(document, &result->observed), out);
+    case RESULT_OF_RUN:
+    case RESULT_OF_CAPTURE:
+        return json_print(with_run(document, result), out);
+    default:
+        return json_print(with_trials(document, result), out);
+    }
 }

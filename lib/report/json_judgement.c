@@ -86,15 +86,29 @@ static json_t *of_coverage(const struct judgement *judgement)
                      (json_int_t)judgement_covered(judgement), "uncovered", uncovered);
 }
 
+static json_t *of_finding(const struct finding *finding)
+{
+    json_t *row =
+        json_pack("{ss ss so}", "id", finding->id, "severity", severity_name(finding->severity),
+                  "message", json_of_text(finding->message));
+    row = json_with_text(row, "cause", finding->cause);
+    if (finding->left_out)
+        row = json_with(row, "left_out", json_integer(finding->left_out));
+    if (finding->frame == 0)
+        return row;
+    row = json_with(row, "file", json_of_text(finding->file));
+    row = json_with(row, "frame", json_integer(finding->frame));
+    row = json_with(row, "time_ns", json_integer(finding->time_ns));
+    return json_with_text(row, "filter", finding->filter);
+}
+
 json_t *json_with_judgement(json_t *document, const struct judgement *judgement)
 {
     json_t *checks = json_array(), *findings = json_array();
     FOR_EACH(check, judgement->checks)
         checks = json_with_item(checks, of_check(check));
     FOR_EACH(finding, judgement->findings)
-        findings = json_with_item(findings, json_pack("{ss ss so}", "id", finding->id, "severity",
-                                                      severity_name(finding->severity), "message",
-                                                      json_of_text(finding->message)));
+        findings = json_with_item(findings, of_finding(finding));
     if (judgement->statements.count > 0)
         document = json_with(document, "coverage", of_coverage(judgement));
     return json_with(json_with(document, "checks", checks), "findings", findings);

@@ -19,14 +19,6 @@ static json_t *of_visible_priorities(const struct port_result *port)
     return priorities;
 }
 
-static json_t *of_priorities(unsigned mask)
-{
-    json_t *priorities = json_array();
-    FOR_EACH_BIT(priority, mask)
-        priorities = json_with_item(priorities, json_integer((json_int_t)priority));
-    return priorities;
-}
-
 static json_t *of_cpus(const struct cpu_list *cpus)
 {
     json_t *list = json_array();
@@ -35,7 +27,18 @@ static json_t *of_cpus(const struct cpu_list *cpus)
     return list;
 }
 
-static json_t *of_neighbour(const struct lldp_neighbour *neighbour)
+static json_t *of_applications(const struct lldp_neighbour *neighbour)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < neighbour->applications.count; i++) {
+        const struct lldp_application *entry = &neighbour->applications.items[i];
+        rows = json_with_item(rows, json_pack("{ss si si}", "selector", entry->selector, "protocol",
+                                              entry->protocol, "priority", entry->priority));
+    }
+    return rows;
+}
+
+json_t *json_of_neighbour(const struct lldp_neighbour *neighbour)
 {
     if (!neighbour->port[0])
         return json_null();
@@ -43,19 +46,21 @@ static json_t *of_neighbour(const struct lldp_neighbour *neighbour)
     for (size_t priority = 0; neighbour->has_ets && priority < PRIORITY_COUNT; priority++) {
         uint8_t class = neighbour->class_of_priority[priority];
         ets = json_with_item(
-            ets, json_pack("{si si}", "class", class, "percent",
-                           class < PRIORITY_COUNT ? neighbour->percent_of_class[class] : 0));
+            ets,
+            json_pack("{si si sb}", "class", class, "percent",
+                      class < PRIORITY_COUNT ? neighbour->percent_of_class[class] : 0, "strict",
+                      class == LLDP_STRICT_GROUP || has_bit(neighbour->strict_classes, class)));
     }
     for (int dscp = 0; dscp < DSCP_COUNT; dscp++)
         if (neighbour->priority_of_dscp[dscp] >= 0)
             dscps = json_with(dscps, format_count(dscp).text,
                               json_integer(neighbour->priority_of_dscp[dscp]));
-    return json_pack("{ss ss ss so so so so}", "system", neighbour->system, "port", neighbour->port,
-                     "port_description", neighbour->port_description, "pfc",
-                     neighbour->has_pfc ? of_priorities(neighbour->pfc_priorities) : json_null(),
+    return json_pack("{ss ss ss so so so so so}", "system", neighbour->system, "port",
+                     neighbour->port, "port_description", neighbour->port_description, "pfc",
+                     neighbour->has_pfc ? json_of_bits(neighbour->pfc_priorities) : json_null(),
                      "willing",
                      neighbour->has_pfc ? json_boolean(neighbour->is_willing) : json_null(), "ets",
-                     ets, "priority_of_dscp", dscps);
+                     ets, "priority_of_dscp", dscps, "applications", of_applications(neighbour));
 }
 
 static json_t *with_wiring(json_t *row, const struct port_result *port)
@@ -65,7 +70,7 @@ static json_t *with_wiring(json_t *row, const struct port_result *port)
     row = json_with(row, "pool_numa_node", json_of_count(port->pool_numa_node));
     row = json_with(row, "scheduled_sending", json_boolean(port->schedules_frames));
     row = json_with(row, "link_down_ns", json_of_count(port->link_down_ns));
-    return json_with(row, "neighbour", of_neighbour(&port->neighbour));
+    return json_with(row, "neighbour", json_of_neighbour(&port->neighbour));
 }
 
 static json_t *of_port(const struct port_result *port)
@@ -125,7 +130,7 @@ json_t *json_of_pauses(const struct result *result)
 
 static json_t *of_timers(uint16_t timers)
 {
-    return has_bit(timers, PAUSE_GLOBAL) ? json_string("global") : of_priorities(timers);
+    return has_bit(timers, PAUSE_GLOBAL) ? json_string("global") : json_of_bits(timers);
 }
 
 json_t *json_of_storms(const struct result *result)

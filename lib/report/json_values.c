@@ -56,3 +56,11 @@ bool json_print(json_t *document, FILE *out)
     json_decref(document);
     return true;
 }
+
+json_t *json_of_bits(uint64_t mask)
+{
+    json_t *numbers = json_array();
+    FOR_EACH_BIT(bit, mask)
+        numbers = json_with_item(numbers, json_integer((json_int_t)bit));
+    return numbers;
+}

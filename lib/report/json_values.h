@@ -29,3 +29,7 @@ json_t *json_of_flows(const struct result *result);
 json_t *json_of_ports(const struct result *result);
 json_t *json_of_pauses(const struct result *result);
 json_t *json_of_storms(const struct result *result);
+json_t *json_of_neighbour(const struct lldp_neighbour *neighbour);
+json_t *json_of_bits(uint64_t mask); /* their numbers */
+
+json_t *json_with_observed(json_t *document, const struct observed *observed);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <string.h>
 
 #define LINE_WIDTH 100
@@ -108,4 +109,16 @@ void print_line(FILE *out, const char *format, ...)
     text_append_va(line, sizeof(line), format, arguments);
     va_end(arguments);
     print_wrapped(line, 0, 2, out);
+}
+
+struct formatted time_or_dash(int64_t ns)
+{
+    return ns == UNMEASURED ? (struct formatted){"-"} : format_time(ns);
+}
+
+struct formatted rate_or_dash(double rate)
+{
+    struct formatted out = {""};
+    text_append(out.text, sizeof(out.text), "%.*f", rate > 0 && rate < 0.1 ? 4 : 2, rate);
+    return isfinite(rate) ? out : (struct formatted){"-"};
 }

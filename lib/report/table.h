@@ -1,12 +1,12 @@
 /* Text for a terminal: aligned columns, wrapped lines, and nothing that the terminal would obey. */
 #pragma once
 
-#include "base/common.h"
+#include "base/format.h"
 
 #include <stdio.h>
 
 #define LINE_BYTES 4096
-#define TABLE_MOST_COLUMNS 16
+#define TABLE_MOST_COLUMNS 20
 #define TABLE_CELL_BYTES (2 * NAME_BYTES + 8)
 
 struct table_column {
@@ -37,3 +37,7 @@ void print_wrapped(const char *text, size_t column, size_t indent, FILE *out);
 void print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 size_t display_width(const char *text);
+
+/* A dash for UNMEASURED, and for NAN. */
+struct formatted time_or_dash(int64_t ns);
+struct formatted rate_or_dash(double rate);

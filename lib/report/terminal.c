@@ -39,8 +39,8 @@ static void print_heading(const struct result *result, FILE *out)
     if (result->kind == RESULT_OF_RUN)
         text_copy(what, sizeof(what), format_time(result->duration_ns).text);
     else
-        text_append(what, sizeof(what), "%s trials and %s frames",
-                    format_count(result->trials).text, format_count(result->frames_sent).text);
+        text_append(what, sizeof(what), "%s and %s", counted(result->trials, "trial").text,
+                    counted(result->frames_sent, "frame").text);
     const char *name = result->kind == RESULT_OF_RUN ? result->profile_name : result->policy_name;
     if (!result->is_embedded) {
         print_line(out, "%s: %s on the testbed's ports", name, what);
@@ -80,6 +80,33 @@ static void print_model(const struct model_result *model, FILE *out)
                format_count(model->marked).text, format_count(model->pfc_sent).text);
 }
 
+static void print_capture(const struct capture_result *capture, FILE *out)
+{
+    char missed[96] = ", and cannot tell how many it missed";
+    if (capture->missed != UNMEASURED)
+        snprintf(missed, sizeof(missed), " and missed %s", format_count(capture->missed).text);
+    if (capture->files)
+        print_line(out, "%s took %s frames in %s numbered files%s.", capture->path,
+                   format_count(capture->frames).text, format_count(capture->files).text, missed);
+    else
+        print_line(out, "%s holds %s frames%s.", capture->path, format_count(capture->frames).text,
+                   missed);
+    if (capture->trigger)
+        print_line(out, "The trigger %s fired after %s, at frame %ld.", capture->trigger,
+                   format_time(capture->trigger_ns).text, (long)capture->trigger_frame);
+    else if (capture->has_trigger)
+        print_line(out, "No trigger fired.");
+}
+
+static void print_listening(const struct result *result, FILE *out)
+{
+    print_line(out, "Listened for %s.", format_time(result->duration_ns).text);
+    FOR_EACH(port, result->ports)
+        print_port(port, out);
+    print_capture(&result->capture, out);
+    report_findings(&result->judgement, false, out);
+}
+
 static void print_details(const struct result *result, FILE *out)
 {
     FOR_EACH(storm, result->storms)
@@ -87,10 +114,8 @@ static void print_details(const struct result *result, FILE *out)
             print_storm(result, storm, out);
     if (result->is_embedded)
         print_model(&result->model, out);
-    if (result->capture.path && result->capture.frames != UNMEASURED)
-        print_line(out, "%s holds %s frames and missed %s.", result->capture.path,
-                   format_count(result->capture.frames).text,
-                   format_count(result->capture.missed).text);
+    if (result->capture.path)
+        print_capture(&result->capture, out);
 }
 
 static void print_run(const struct result *result, FILE *out)
@@ -108,6 +133,10 @@ void report_terminal(const struct result *result, FILE *out)
 {
     if (result->kind == RESULT_OF_DISCOVER) {
         fputs(result->discovered_text, out);
+    } else if (result->kind == RESULT_OF_ANALYZE) {
+        report_observed(result, out);
+    } else if (result->kind == RESULT_OF_CAPTURE) {
+        print_listening(result, out);
     } else if (result->kind == RESULT_OF_PLAN) {
         report_plan(result, out);
     } else {

@@ -15,3 +15,11 @@ void report_figures(const struct check *check, size_t indent, FILE *out);
 /* Findings, checks and the verdict; and the checks as they are foreseen. */
 void report_judgement(const struct result *result, FILE *out);
 void report_plan(const struct result *result, FILE *out);
+void report_findings(const struct judgement *judgement, bool names_files, FILE *out);
+
+/* What was seen in capture files, and its tables. */
+void report_observed(const struct result *result, FILE *out);
+void report_connection_table(const struct observed *observed, size_t rows, FILE *out);
+void report_host_table(const struct observed *observed, size_t rows, FILE *out);
+void report_heard_pause_table(const struct observed *observed, size_t rows, FILE *out);
+void report_crossing_table(const struct between *between, size_t rows, FILE *out);

@@ -89,11 +89,38 @@ static void print_verdict(const struct result *result, FILE *out)
         print_line(out, "This says nothing of a real switch: use --testbed for that.");
 }
 
+/* A filter is not wrapped, so that it can be copied. */
+static void print_evidence(const struct finding *finding, bool names_file, FILE *out)
+{
+    fprintf(out, "%*sframe %ld", LABEL_WIDTH, "", (long)finding->frame);
+    if (names_file) {
+        fputs(" of ", out);
+        print_plain(finding->file, out);
+    }
+    fprintf(out, ", at %.6f s: %s\n", (double)finding->time_ns / NS_PER_SECOND, finding->filter);
+}
+
+void report_findings(const struct judgement *judgement, bool names_files, FILE *out)
+{
+    FOR_EACH(finding, judgement->findings) {
+        char line[LINE_BYTES] = "";
+        text_append(line, sizeof(line), "%s%s%s", finding->cause ? finding->id : "",
+                    finding->cause ? ": " : "", finding->message);
+        print_labelled(severity_name(finding->severity), line, out);
+        if (finding->frame)
+            print_evidence(finding, names_files, out);
+        bool ends_kind = finding + 1 == judgement->findings.items + judgement->findings.count ||
+                         strcmp(finding[1].id, finding->id) != 0;
+        if (finding->left_out && ends_kind)
+            fprintf(out, "%*sand %s more of this kind\n", LABEL_WIDTH, "",
+                    format_count(finding->left_out).text);
+    }
+}
+
 void report_judgement(const struct result *result, FILE *out)
 {
     const struct judgement *judgement = &result->judgement;
-    FOR_EACH(finding, judgement->findings)
-        print_labelled(severity_name(finding->severity), finding->message, out);
+    report_findings(judgement, false, out);
     if (judgement->checks.count > 0)
         fputc('\n', out);
     if (judgement->checks.count > 0 && result->policy_name && result->kind == RESULT_OF_RUN)

@@ -5,8 +5,6 @@
 #include "spec/values.h"
 #include "wire/protocol.h"
 
-#include <math.h>
-
 enum flow_cell {
     CELL_NAME,
     CELL_PATH,
@@ -42,18 +40,6 @@ static const struct table_column FLOW_COLUMNS[] = {
     [CELL_DUPLICATES] = {"duplicates", false, true},
     [CELL_REMARKED] = {"re-marked", false, true},
 };
-
-static struct formatted time_or_dash(int64_t ns)
-{
-    return ns == UNMEASURED ? (struct formatted){"-"} : format_time(ns);
-}
-
-static struct formatted rate_or_dash(double rate)
-{
-    struct formatted out = {""};
-    text_append(out.text, sizeof(out.text), "%.*f", rate > 0 && rate < 0.1 ? 4 : 2, rate);
-    return isfinite(rate) ? out : (struct formatted){"-"};
-}
 
 static struct formatted flow_figure(const struct result *result, const struct flow_result *flow,
                                     enum flow_cell cell)

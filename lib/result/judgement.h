@@ -53,6 +53,15 @@ struct finding {
     enum severity severity;
     char message[768];
     char fix[512]; /* a shell command, or advice as a shell comment; may be empty */
+
+    /* Only of a capture that was analysed. */
+    const char *cause; /* a literal: network, host or capture */
+    const char *file;  /* NULL where the finding is about no file */
+    int64_t frame;     /* in that file, from 1; 0 if there is none to show */
+    int64_t time_ns;   /* since that file's first frame */
+    int64_t left_out;  /* lesser findings with the same id */
+    int64_t rank, weight;
+    char filter[512]; /* for Wireshark */
 };
 
 struct judgement {

@@ -55,3 +55,17 @@ struct nic_counters nic_counters_since(const struct nic_counters *before,
             change.value[i] = after->value[i] - before->value[i];
     return change;
 }
+
+/* Some of these may count the same frame, which errs on the side of the switch. */
+int64_t nic_receive_drops(const struct nic_counters *counters)
+{
+    const int64_t *value = counters->value;
+    if (value[NIC_RX_OUT_OF_BUFFER] == UNMEASURED || value[NIC_RX_DISCARDS] == UNMEASURED)
+        return UNMEASURED;
+    int64_t sum = 0;
+    for (unsigned counter = NIC_RX_OUT_OF_BUFFER; counter <= NIC_RX_OVERSIZE; counter++)
+        sum += max_i64(0, value[counter]);
+    for (unsigned counter = NIC_RX_HOST_BUFFER_DISCARDS; counter < NIC_RX_PACKETS; counter++)
+        sum += max_i64(0, value[counter]);
+    return sum;
+}

@@ -42,3 +42,6 @@ struct formatted nic_counter_name(unsigned counter);
 struct nic_counters nic_counters_unmeasured(void);
 struct nic_counters nic_counters_since(const struct nic_counters *before,
                                        const struct nic_counters *after);
+
+/* Frames that the NIC dropped on receipt, or UNMEASURED. */
+int64_t nic_receive_drops(const struct nic_counters *counters);

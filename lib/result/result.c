@@ -25,6 +25,7 @@ void result_free(struct result *result)
     free(result->flows.items);
     free(result->ports.items);
     free(result->storms.items);
+    observed_free(&result->observed);
     judgement_free(&result->judgement);
     *result = (struct result){0};
 }
@@ -63,7 +64,7 @@ bool result_add_trial(struct result *summary, const struct result *trial)
 
 int64_t result_total(const struct result *result, enum total total)
 {
-    int64_t sum = 0;
+    int64_t sum = result->totals[total];
     FOR_EACH(port, result->ports)
         sum += port->totals[total];
     return sum;
@@ -135,14 +136,11 @@ static int64_t counter_sum(const struct port_result *port, unsigned first, unsig
     return sum;
 }
 
-/* Some of these may count the same frame, which errs on the side of the switch. */
 int64_t port_receive_drops(const struct port_result *port)
 {
-    if (port_counter(port, NIC_RX_OUT_OF_BUFFER) == UNMEASURED ||
-        port_counter(port, NIC_RX_DISCARDS) == UNMEASURED)
-        return UNMEASURED;
-    return counter_sum(port, NIC_RX_OUT_OF_BUFFER, NIC_RX_OVERSIZE) +
-           counter_sum(port, NIC_RX_HOST_BUFFER_DISCARDS, NIC_RX_PACKETS - 1);
+    return port->samples.count
+               ? nic_receive_drops(&port->samples.items[port->samples.count - 1].change)
+               : UNMEASURED;
 }
 
 int64_t port_cable_errors(const struct port_result *port)

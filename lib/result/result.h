@@ -4,6 +4,7 @@
 #include "result/flow_counts.h"
 #include "result/judgement.h"
 #include "result/nic_counters.h"
+#include "result/observed.h"
 #include "wire/lldp.h"
 #include "wire/pause.h"
 
@@ -116,6 +117,12 @@ struct model_result {
 struct capture_result {
     const char *path; /* NULL without a capture */
     int64_t frames, missed;
+    int64_t files;           /* that were begun, if it rotates; otherwise 0 */
+    const char *time_source; /* a literal, for a capture that has no ports */
+
+    bool has_trigger;
+    const char *trigger;               /* a literal: the one that fired, or NULL */
+    int64_t trigger_ns, trigger_frame; /* since the capture began; the first frame from then on */
 };
 
 /* A check as `verify --plan` foresees it. */
@@ -124,7 +131,14 @@ struct planned_check {
     int64_t duration_ns;
 };
 
-enum result_kind { RESULT_OF_RUN, RESULT_OF_VERIFY, RESULT_OF_PLAN, RESULT_OF_DISCOVER };
+enum result_kind {
+    RESULT_OF_RUN,
+    RESULT_OF_VERIFY,
+    RESULT_OF_PLAN,
+    RESULT_OF_DISCOVER,
+    RESULT_OF_ANALYZE,
+    RESULT_OF_CAPTURE
+};
 
 struct policy;
 
@@ -157,6 +171,10 @@ struct result {
     } plan;
     const struct policy *discovered; /* the caller's, and so is its text */
     const char *discovered_text;
+
+    /* Of capture files, which have no ports. */
+    int64_t totals[TOTAL_COUNT];
+    struct observed observed;
 
     struct model_result model;
     struct capture_result capture;

@@ -1,5 +1,7 @@
 #include "spec/policy.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 #define MOST_CLASSES 64
@@ -217,4 +219,18 @@ const struct traffic_class *policy_classify(const struct policy *policy, unsigne
                                             unsigned pcp)
 {
     return policy->trust == TRUST_PCP ? policy->class_of_pcp[pcp] : policy->class_of_dscp[dscp];
+}
+
+const struct traffic_class *policy_cnp_class(const struct policy *policy)
+{
+    FOR_EACH(class, policy->classes)
+        if (text_same_word(class->name, "cnp") || text_same_word(class->name, "cnps"))
+            return class;
+    FOR_EACH(class, policy->classes)
+        if (policy->trust == TRUST_DSCP && has_bit(code_ranges_mask(&class->dscp), USUAL_CNP_DSCP))
+            return class;
+    FOR_EACH(class, policy->classes)
+        if (class->strict)
+            return class;
+    return NULL;
 }

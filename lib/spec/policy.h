@@ -7,6 +7,7 @@
 
 #define DEFAULT_POLICY_NAME "ai-fabric-400g"
 #define EGRESS_QUEUE_COUNT 16
+#define USUAL_CNP_DSCP 48
 
 enum watchdog_action { WATCHDOG_DROP, WATCHDOG_FORWARD };
 
@@ -72,6 +73,9 @@ void policy_free(struct policy *policy);
 /* The class of a frame with these marks, or NULL. An untagged frame has PCP 0. */
 const struct traffic_class *policy_classify(const struct policy *policy, unsigned dscp,
                                             unsigned pcp);
+
+/* The one named cnp, or that lists the usual DSCP, or the first strict one; or NULL. */
+const struct traffic_class *policy_cnp_class(const struct policy *policy);
 
 /* The RED marking probability at a queue depth, in parts per billion. */
 static inline int64_t ecn_probability_ppb(int64_t kmin_bytes, int64_t kmax_bytes, int64_t pmax_ppb,

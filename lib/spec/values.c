@@ -67,6 +67,7 @@ static const char *parse_choice(const char *text, const struct field *field, voi
 }
 
 const struct value_type CHOICE_VALUE = {sizeof(int), "", parse_choice, NULL, false};
+const struct value_type CHOICES_VALUE = {sizeof(int), "", parse_choice, NULL, true};
 
 static const char *parse_version(const char *text, int64_t *version)
 {

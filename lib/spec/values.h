@@ -18,6 +18,7 @@ extern const struct value_type DECIMAL_VALUE; /* likewise, in millionths */
 
 extern const struct value_type VERSION_VALUE; /* int64_t */
 extern const struct value_type CHOICE_VALUE;  /* int: the index in the field's choices */
+extern const struct value_type CHOICES_VALUE; /* the same, for a list that commas may set apart */
 extern const struct value_type FLAG_VALUE;    /* bool */
 extern const struct value_type TEXT_VALUE;    /* const char * */
 extern const struct value_type NAME_VALUE;    /* const char *, shorter than NAME_BYTES */

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "wire/tag.h"
 
 #include <stdlib.h>
 
@@ -23,8 +24,7 @@ void trial_number_streams(struct trial *trial, uint64_t salt)
     struct random identity = random_seeded((uint64_t)trial->seed ^ salt, UINT64_MAX);
     struct random random = random_seeded((uint64_t)trial->seed, UINT64_MAX - 1);
 
-    /* The fixed bits keep Wireshark's guesses from taking the tag for another protocol. */
-    trial->run_id = 0xb00001 | ((uint32_t)random_next(&identity) & 0x0fffff);
+    trial->run_id = TAG_RUN_FIXED_BITS | ((uint32_t)random_next(&identity) & 0x0fffff);
     uint32_t qpn = LOWEST_QPN + (uint32_t)random_below(&identity, 1 << 23);
     FOR_EACH(stream, trial->streams) {
         stream->first_qpn = qpn;

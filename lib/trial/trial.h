@@ -94,6 +94,10 @@ struct trial {
     int64_t series_bin_ns;
     uint32_t series_bin_limit;
 
+    /* It sends nothing, not even ARP, and takes others' IP packets of up to this size. */
+    bool listens;
+    uint32_t heard_mtu_bytes;
+
     LIST_OF(struct trial_port) ports;
     LIST_OF(struct stream) streams;
     LIST_OF(struct weighted_size) sizes;

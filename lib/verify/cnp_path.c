@@ -31,30 +31,16 @@ struct scene {
 };
 
 /* The class named so; or else the one that lists DSCP 48; or else the first strict one. */
-static const struct traffic_class *cnp_class_of(const struct policy *policy)
-{
-    FOR_EACH(class, policy->classes)
-        if (text_same_word(class->name, "cnp") || text_same_word(class->name, "cnps"))
-            return class;
-    FOR_EACH(class, policy->classes)
-        if (policy->trust == TRUST_DSCP && has_bit(code_ranges_mask(&class->dscp), USUAL_CNP_DSCP))
-            return class;
-    FOR_EACH(class, policy->classes)
-        if (class->strict)
-            return class;
-    return NULL;
-}
-
 static bool is_data_class(const struct policy *policy, const struct traffic_class *class)
 {
     return class->lossless && policy_codes_of(policy, class) &&
-           classes_are_apart(class, cnp_class_of(policy));
+           classes_are_apart(class, policy_cnp_class(policy));
 }
 
 static const char *obstacle(const struct bench *bench)
 {
     const struct policy *policy = bench->settings.policy;
-    if (!cnp_class_of(policy))
+    if (!policy_cnp_class(policy))
         return "the policy has no class for CNPs: none is named cnp, lists DSCP 48 or is strict";
     FOR_EACH(class, policy->classes)
         if (is_data_class(policy, class))
@@ -64,7 +50,7 @@ static const char *obstacle(const struct bench *bench)
 
 static bool applies(const struct bench *bench, const struct traffic_class *class)
 {
-    return class && class == cnp_class_of(bench->settings.policy);
+    return class && class == policy_cnp_class(bench->settings.policy);
 }
 
 static int by_value(const void *left, const void *right)

@@ -90,6 +90,23 @@ enum icrc_state icrc_check(struct icrc_checker *checker, const struct frame *fra
     return crc == load_le32(frame->data + frame->icrc_at) ? ICRC_OK : ICRC_BAD;
 }
 
+/*
+ * The polynomial has the period 2^32 - 1, so moving the error on by that less a length moves it
+ * back. At the port, it is what was XORed into the next four bytes, and only two are the port's.
+ */
+int32_t icrc_original_port(struct icrc_checker *checker, const struct frame *frame)
+{
+    uint32_t port_at = frame->bth_at - UDP_HEADER_BYTES, bytes = frame->icrc_at - port_at;
+    struct icrc_rewind *rewind = &checker->rewinds[bytes % COUNT_OF(checker->rewinds)];
+    if (rewind->bytes != bytes)
+        *rewind = (struct icrc_rewind){bytes, (uint32_t)crc32_combine_gen(UINT32_MAX - bytes)};
+    uint32_t error = icrc_compute(frame) ^ load_le32(frame->data + frame->icrc_at);
+    uint32_t change = (uint32_t)crc32_combine_op(error, 0, rewind->factor);
+    return change > UINT16_MAX
+               ? -1
+               : load_be16(frame->data + port_at) ^ __builtin_bswap16((uint16_t)change);
+}
+
 void icrc_tables_add_field(icrc_table *tables, uint32_t field_at, uint32_t field_bytes,
                            uint32_t icrc_at)
 {

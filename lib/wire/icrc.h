@@ -41,7 +41,13 @@ static inline uint32_t icrc_term(const icrc_table *tables, unsigned field_bytes,
 struct icrc_checker {
     bool has_tables[ICRC_MOST_ZERO_STEPS + 1];
     icrc_table past_zeros[ICRC_MOST_ZERO_STEPS + 1][4];
+    struct icrc_rewind {
+        uint32_t bytes, factor;
+    } rewinds[61];
 };
 
 /* A frame that is cut short cannot be checked. */
 enum icrc_state icrc_check(struct icrc_checker *checker, const struct frame *frame);
+
+/* The UDP source port that would make a RoCEv2 frame's wrong ICRC right, or -1 if none would. */
+int32_t icrc_original_port(struct icrc_checker *checker, const struct frame *frame);

@@ -1,6 +1,7 @@
 #include "wire/opcode.h"
 
-enum transport { RC, UC, RD, UD, CNP, XRC };
+enum { RC = TRANSPORT_RC, UC = TRANSPORT_UC, RD = TRANSPORT_RD, UD = TRANSPORT_UD };
+enum { XRC = TRANSPORT_XRC };
 
 enum {
     RETH_BYTES = 16,
@@ -76,8 +77,8 @@ static int transport_header_bytes(unsigned transport, bool is_response)
 struct opcode_layout opcode_layout(uint8_t opcode)
 {
     struct opcode_layout layout = {.reth_at = -1, .aeth_at = -1};
-    unsigned transport = opcode >> 5;
-    const struct operation *operation = &OPERATIONS[opcode & 0x1f];
+    unsigned transport = opcode_transport(opcode);
+    const struct operation *operation = &OPERATIONS[opcode_operation(opcode)];
     if (!has_bit(operation->transports, transport)) {
         layout.known = opcode == OPCODE_CNP;
         layout.extension_bytes = layout.known ? CNP_RESERVED_BYTES : 0;

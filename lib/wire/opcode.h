@@ -34,6 +34,27 @@ enum opcode {
     OPCODE_CNP = 0x81,
 };
 
+/* NVIDIA's dynamically connected transport uses the opcodes of reliable datagrams. */
+enum transport {
+    TRANSPORT_RC,
+    TRANSPORT_UC,
+    TRANSPORT_RD,
+    TRANSPORT_UD,
+    TRANSPORT_CNP,
+    TRANSPORT_XRC
+};
+
+static inline enum transport opcode_transport(uint8_t opcode)
+{
+    return (enum transport)(opcode >> 5);
+}
+
+/* Its reliable-connection counterpart. */
+static inline enum opcode opcode_operation(uint8_t opcode)
+{
+    return (enum opcode)(opcode & 0x1f);
+}
+
 /* Aligned, so that it is moved as one word. */
 struct opcode_layout {
     _Alignas(8) bool known;
@@ -50,4 +71,22 @@ struct opcode_layout opcode_layout(uint8_t opcode);
 static inline bool aeth_is_nak(uint8_t syndrome)
 {
     return (syndrome & 0x60) == 0x60;
+}
+
+enum nak_kind {
+    NAK_SEQUENCE,
+    NAK_INVALID_REQUEST,
+    NAK_REMOTE_ACCESS,
+    NAK_REMOTE_OPERATION,
+    NAK_OTHER,
+    NAK_NOT_READY,
+    NAK_KIND_COUNT,
+    NAK_NONE = NAK_KIND_COUNT,
+};
+
+static inline enum nak_kind aeth_nak_kind(uint8_t syndrome)
+{
+    if (aeth_is_nak(syndrome))
+        return (enum nak_kind)min_i64(syndrome & 0x1f, NAK_OTHER);
+    return (syndrome & 0x60) == 0x20 ? NAK_NOT_READY : NAK_NONE;
 }

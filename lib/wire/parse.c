@@ -1,7 +1,6 @@
 #include "wire/parse.h"
 
 #include "wire/bytes.h"
-#include "wire/qos.h"
 
 #define IPV4_FRAGMENT_BITS 0x3fff
 
@@ -74,9 +73,9 @@ static enum frame_kind parse_ipv6(struct frame *frame, bool is_roce_v1, uint32_t
     return parse_udp(frame, next_at, end, roce_port);
 }
 
-static enum frame_kind parse_ethernet(struct frame *frame, uint32_t length, uint16_t roce_port)
+static enum frame_kind parse_content(struct frame *frame, struct frame_marks marks, uint32_t length,
+                                     uint16_t roce_port)
 {
-    struct frame_marks marks = frame_marks_read(frame->data, frame->held_bytes);
     frame->ip_version = marks.ip_version;
     frame->ip_at = marks.content_at;
     frame->tos = marks.tos;
@@ -99,12 +98,19 @@ static enum frame_kind parse_ethernet(struct frame *frame, uint32_t length, uint
     }
 }
 
-void frame_parse(struct frame *frame, const uint8_t *data, uint32_t held_bytes, uint32_t length,
-                 uint16_t roce_port)
+void frame_parse_marked(struct frame *frame, const uint8_t *data, uint32_t held_bytes,
+                        uint32_t length, uint16_t roce_port, struct frame_marks marks)
 {
     frame->data = data;
     frame->held_bytes = held_bytes;
-    frame->kind = parse_ethernet(frame, length, roce_port);
+    frame->kind = parse_content(frame, marks, length, roce_port);
+}
+
+void frame_parse(struct frame *frame, const uint8_t *data, uint32_t held_bytes, uint32_t length,
+                 uint16_t roce_port)
+{
+    frame_parse_marked(frame, data, held_bytes, length, roce_port,
+                       frame_marks_read(data, held_bytes));
 }
 
 static const uint8_t *extension(const struct frame *frame, int at)

@@ -3,7 +3,7 @@
 
 #include "wire/opcode.h"
 #include "wire/pause.h"
-#include "wire/protocol.h"
+#include "wire/qos.h"
 
 enum frame_kind {
     FRAME_OTHER,
@@ -42,6 +42,15 @@ struct frame {
  */
 void frame_parse(struct frame *frame, const uint8_t *data, uint32_t held_bytes, uint32_t length,
                  uint16_t roce_port);
+
+/* The same, behind any link header whose marks have been read. */
+void frame_parse_marked(struct frame *frame, const uint8_t *data, uint32_t held_bytes,
+                        uint32_t length, uint16_t roce_port, struct frame_marks marks);
+
+static inline bool frame_is_roce(const struct frame *frame)
+{
+    return frame->kind == FRAME_ROCE_V2 || frame->kind == FRAME_ROCE_V1;
+}
 
 /* The source address, which the destination address follows. */
 static inline const uint8_t *frame_ip_source(const struct frame *frame)

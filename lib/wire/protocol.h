@@ -14,6 +14,7 @@ enum {
 
     IPV4_HEADER_BYTES = 20,
     IPV4_LENGTH_AT = 2,
+    IPV4_ID_AT = 4,
     IPV4_FRAGMENT_AT = 6,
     IPV4_TTL_AT = 8,
     IPV4_PROTOCOL_AT = 9,
@@ -46,6 +47,9 @@ enum {
     RETH_KEY_AT = 8,
     RETH_LENGTH_AT = 12,
     ICRC_BYTES = 4,
+
+    LEAST_PATH_MTU = 256,
+    LARGEST_PATH_MTU = 4096,
 };
 
 #define CABLE_PS_PER_MM 5
@@ -59,6 +63,7 @@ enum ethertype {
     ETHERTYPE_8021AD = 0x88a8,
     ETHERTYPE_FOR_LLDP = 0x88cc,
     ETHERTYPE_ROCE_V1 = 0x8915,
+    ETHERTYPE_OLD_QINQ = 0x9100,
 };
 
 /* RFC 3168. */

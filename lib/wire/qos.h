@@ -12,20 +12,23 @@ struct frame_marks {
     uint8_t pcp;        /* of the outer tag; 0 when untagged */
 };
 
-static inline struct frame_marks frame_marks_read(const uint8_t *data, uint32_t held_bytes)
+static inline bool ethertype_is_tag(uint16_t ethertype)
 {
-    struct frame_marks marks = {0};
-    uint32_t at = ETHERNET_TYPE_AT;
-    for (;; at += VLAN_TAG_BYTES) {
-        if (at + 2 > held_bytes)
+    return ethertype == ETHERTYPE_8021Q || ethertype == ETHERTYPE_8021AD ||
+           ethertype == ETHERTYPE_OLD_QINQ;
+}
+
+/* After any link header, which ends at `at` within the held bytes and has this ethertype. */
+static inline struct frame_marks frame_marks_after(const uint8_t *data, uint32_t held_bytes,
+                                                   uint16_t ethertype, uint32_t at)
+{
+    struct frame_marks marks = {at, ethertype, 0, 0, 0};
+    for (; ethertype_is_tag(marks.ethertype); marks.content_at += VLAN_TAG_BYTES) {
+        if (marks.content_at + VLAN_TAG_BYTES > held_bytes)
             return (struct frame_marks){0};
-        marks.ethertype = load_be16(data + at);
-        if (marks.ethertype != ETHERTYPE_8021Q && marks.ethertype != ETHERTYPE_8021AD)
-            break;
+        marks.pcp = data[at] >> 5;
+        marks.ethertype = load_be16(data + marks.content_at + 2);
     }
-    if (at > ETHERNET_TYPE_AT)
-        marks.pcp = data[ETHERNET_HEADER_BYTES] >> 5;
-    marks.content_at = at + 2;
 
     const uint8_t *ip = data + marks.content_at;
     uint32_t rest_bytes = held_bytes - marks.content_at;
@@ -38,6 +41,14 @@ static inline struct frame_marks frame_marks_read(const uint8_t *data, uint32_t 
         marks.tos = (uint8_t)(load_be16(ip) >> 4);
     }
     return marks;
+}
+
+static inline struct frame_marks frame_marks_read(const uint8_t *data, uint32_t held_bytes)
+{
+    if (held_bytes < ETHERNET_HEADER_BYTES)
+        return (struct frame_marks){0};
+    return frame_marks_after(data, held_bytes, load_be16(data + ETHERNET_TYPE_AT),
+                             ETHERNET_HEADER_BYTES);
 }
 
 /* Rewrites the DSCP and ECN of a frame whose marks have an IP version. */

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "wire/bytes.h"
-
-#include <stdbool.h>
+#include "wire/parse.h"
 
 enum {
     TAG_RUN_WORD_AT = 0, /* 24 bits that name the run, then the ToS as sent */
@@ -19,6 +17,10 @@ enum {
 };
 
 #define TAG_TIME_MASK ((UINT64_C(1) << 8 * TAG_TIME_BYTES) - 1)
+
+/* Of a run's number. They keep Wireshark's guesses from taking the tag for another protocol. */
+#define TAG_RUN_FIXED_MASK 0xf00001U
+#define TAG_RUN_FIXED_BITS 0xb00001U
 
 /* A READ request has no payload, so these bytes of its RETH address hold the sequence. */
 #define READ_SEQUENCE_IN_RETH_AT 2
@@ -62,4 +64,14 @@ static inline int64_t tag_age_ns(const struct tag *tag, int64_t arrival_ns)
 {
     uint64_t half = TAG_TIME_MASK / 2;
     return (int64_t)(((uint64_t)arrival_ns - tag->time_ns + half) & TAG_TIME_MASK) - (int64_t)half;
+}
+
+/* Whether a RoCE frame is from any run of ours. Other payloads pass once in two million. */
+static inline bool frame_has_our_tag(const struct frame *frame)
+{
+    if (frame->payload_bytes < TAG_BYTES || frame->payload_at + TAG_BYTES > frame->held_bytes)
+        return false;
+    struct tag tag = tag_load(frame->data + frame->payload_at);
+    return (tag.run_id & TAG_RUN_FIXED_MASK) == TAG_RUN_FIXED_BITS &&
+           tag.qp == (uint16_t)frame->qpn;
 }

@@ -41,9 +41,10 @@ static void capture_through_small_rings(char *path)
     enum { FRAMES = 2000 };
     close(mkstemps(path, (int)strlen(strrchr(path, '.'))));
     struct error error;
-    struct capture_interface interfaces[] = {{"a", "one", GIGA}, {"b", "two", GIGA}};
-    struct capture *capture =
-        capture_open(&(struct capture_settings){path, 801, interfaces, 2}, &error);
+    struct capture_interface interfaces[] = {{"a", "one", GIGA, DLT_EN10MB},
+                                             {"b", "two", GIGA, DLT_EN10MB}};
+    struct capture *capture = capture_open(
+        &(struct capture_settings){path, 801, interfaces, .interface_count = 2}, &error);
     struct capture_tap *taps[] = {capture_add_tap(capture, 0, 4096),
                                   capture_add_tap(capture, 1, 4096)};
     capture_set_start(capture, 1700000000 * NS_PER_SECOND);
@@ -52,7 +53,7 @@ static void capture_through_small_rings(char *path)
         memset(data, (int)number, sizeof(data));
         capture_tap_add(taps[number % 3 == 0], data, length_of(number), length_of(number), number);
         if (number % 17 == 0)
-            capture_write_some(capture);
+            capture_write_some(capture, number);
     }
     struct capture_result result;
     assert_true(capture_close(capture, &result, &error));

@@ -1,0 +1,185 @@
+/* `rocebench analyze`: what happened, from capture files. */
+#include "console.h"
+#include "output.h"
+
+#include "study/analyze.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+struct analyze_options {
+    struct command_line line;
+    struct output_options output;
+    const char *policy, *filter, *sides[2];
+    struct moment from, to;
+    int64_t speed_bps, roce_port, most_rows;
+};
+
+/* A date is local time, unless Z, UTC or an offset follows it. */
+static const char *parse_date(const char *text, int64_t *ns)
+{
+    struct tm parts = {.tm_isdst = -1};
+    const char *rest = strptime(text, "%Y-%m-%d", &parts);
+    rest = rest && (*rest == 'T' || *rest == ' ') ? strptime(rest + 1, "%H:%M", &parts) : NULL;
+    rest = rest && *rest == ':' ? strptime(rest + 1, "%S", &parts) : rest;
+    if (!rest || parts.tm_year < 70 || parts.tm_year > 200)
+        return "is neither a time nor a date";
+    *ns = 0;
+    for (int64_t digit_ns = NS_PER_SECOND / 10; *rest == '.' || (*rest >= '0' && *rest <= '9');
+         rest++) {
+        *ns += *rest == '.' ? 0 : (*rest - '0') * digit_ns;
+        digit_ns /= *rest == '.' ? 1 : 10;
+    }
+    rest += strspn(rest, " ");
+    struct tm zone = {0};
+    const char *end = !*rest || strcmp(rest, "UTC") == 0 ? "" : strptime(rest, "%z", &zone);
+    if (!end || *end)
+        return "has a time zone that is not Z, UTC or an offset";
+    *ns += NS_PER_SECOND * (*rest ? timegm(&parts) - zone.tm_gmtoff : mktime(&parts));
+    return NULL;
+}
+
+static const char *parse_moment(const char *text, const struct field *field, void *value)
+{
+    struct moment *moment = value;
+    (void)field;
+    *moment = (struct moment){true, strchr(text, ':') != NULL, 0};
+    return moment->is_date ? parse_date(text, &moment->ns) : units_parse_time(text, &moment->ns);
+}
+
+static const struct value_type MOMENT_VALUE = {
+    sizeof(struct moment),
+    "a time since the first frame, as in 1.5s, or a date, as in 2025-03-01T12:00:05Z", parse_moment,
+    NULL, false};
+
+#define AT(member) offsetof(struct analyze_options, member)
+static const struct command_option OPTIONS[] = {
+    {{"policy", AT(policy), .type = &TEXT_VALUE},
+     "POLICY",
+     "hold DSCPs, pauses and loss against this policy",
+     0},
+    {{"speed", AT(speed_bps), &SPEED_VALUE, .lowest = SLOWEST_LINK_BPS,
+      .highest = FASTEST_LINK_BPS},
+     "RATE",
+     "of the link, which sets the length of a pause (default: the file's, or the policy's)",
+     0},
+    {{"filter", AT(filter), .type = &TEXT_VALUE},
+     "FILTER",
+     "read only what passes this tcpdump filter",
+     0},
+    {{"from", AT(from), .type = &MOMENT_VALUE},
+     "TIME",
+     "read from this long after the first frame, or from this date and time",
+     0},
+    {{"to", AT(to), .type = &MOMENT_VALUE}, "TIME", "and up to this", 0},
+    {{"upstream", AT(sides[0]), .type = &TEXT_VALUE},
+     "CAPTURE",
+     "a capture from one side of a device",
+     0},
+    {{"downstream", AT(sides[1]), .type = &TEXT_VALUE},
+     "CAPTURE",
+     "and one from its other side, to see what it dropped, marked, rewrote and delayed",
+     0},
+    {{"top", AT(most_rows), &COUNT_VALUE, .lowest = 1, .highest = GIGA},
+     "N",
+     "show this many connections and hosts (default: 10, and all in the result document)",
+     0},
+    {{"roce-port", AT(roce_port), &COUNT_VALUE, .lowest = 1, .highest = UINT16_MAX},
+     "N",
+     "the UDP port of RoCEv2 (default: 4791)",
+     0},
+};
+
+static const struct command_syntax SYNTAX = {
+    "analyze",
+    "CAPTURE... [OPTION...]\n"
+    "       rocebench analyze --upstream CAPTURE --downstream CAPTURE [OPTION...]\n\n"
+    "Says what happened in a capture: loss, marks, pauses, and each connection's part in them. A\n"
+    "CAPTURE is pcap or pcapng, plain or in gzip or zstd; `-` is standard input. Several are read\n"
+    "as one, in the order of time.",
+    "incident.pcapng --policy ai-fabric-400g",
+    OPTIONS,
+    COUNT_OF(OPTIONS),
+    {{&OUTPUT_OPTIONS, AT(output)}},
+};
+#undef AT
+
+static bool check_sides(const struct analyze_options *options, struct error *error)
+{
+    if (!options->sides[0] || !options->sides[1] || options->line.operand_count > 0)
+        return error_set(
+            error, "--upstream and --downstream go together, with one capture each and no other");
+    for (size_t side = 0; side < 2; side++) {
+        struct stat status;
+        const char *path = options->sides[side];
+        if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+            return error_set(error,
+                             "%s is a pipe, and a comparison reads each capture twice; give a file",
+                             reader_name(path));
+    }
+    return true;
+}
+
+static bool check_operands(struct analyze_options *options, struct error *error)
+{
+    struct command_line *line = &options->line;
+    FOR_EACH(name, line->after_dashes)
+        line->operands[line->operand_count++] = *name;
+    if (options->sides[0] || options->sides[1])
+        return check_sides(options, error);
+    size_t pipes = 0;
+    for (size_t i = 0; i < line->operand_count; i++)
+        pipes += strcmp(line->operands[i], "-") == 0;
+    if (pipes > 1 || (pipes == 1 && isatty(STDIN_FILENO)))
+        return error_set(
+            error, "`-` reads one capture from a pipe, as in `tcpdump -w - | rocebench analyze -`");
+    return line->operand_count > 0 ||
+           error_set(error, "analyze needs a CAPTURE; `rocebench analyze --help` says more");
+}
+
+static enum exit_status analyze(const struct analyze_options *options, const struct policy *policy)
+{
+    const struct study_settings settings = {policy, options->speed_bps,
+                                            (uint16_t)options->roce_port};
+    const struct analysis_watch watch = {console_watch_reading(), console_show_reading};
+    struct playlist_settings files[2] = {{options->line.operands, options->line.operand_count,
+                                          options->filter, options->from, options->to},
+                                         {&options->sides[1], 1, .filter = options->filter}};
+    if (options->sides[0]) {
+        files[0].paths = &options->sides[0];
+        files[0].path_count = 1;
+    }
+    struct result result;
+    struct error error;
+    bool is_done = (options->sides[0] ? analyze_between : analyze_files)(files, &settings, &watch,
+                                                                         &result, &error);
+    console_end_progress();
+    result.observed.most_rows = (size_t)options->most_rows;
+    enum exit_status status =
+        is_done ? output_report(&options->line, &options->output, &result) : console_fail(&error);
+    result_free(&result);
+    return status;
+}
+
+enum exit_status command_analyze(int count, char **arguments)
+{
+    struct error error;
+    struct analyze_options options = {.roce_port = UDP_PORT_ROCE};
+    struct policy policy = {0};
+    enum exit_status status = EXIT_DONE;
+    bool is_read = options_read(&SYNTAX, count, arguments, &options.line, &error);
+    if (is_read && options.line.wants_help)
+        options_print_help(&SYNTAX, stdout);
+    else if (is_read && check_operands(&options, &error) &&
+             (!options.policy ||
+              policy_load(&policy, (struct source){options.policy, NULL}, &error)) &&
+             output_prepare(&options.output, &error))
+        status = analyze(&options, options.policy ? &policy : NULL);
+    else
+        status = console_fail(&error);
+    policy_free(&policy);
+    options_free(&options.line);
+    return status;
+}

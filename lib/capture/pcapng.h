@@ -1,0 +1,31 @@
+/* The numbers of the pcapng format. */
+#pragma once
+
+enum block_type {
+    BLOCK_SECTION = 0x0a0d0d0a,
+    BLOCK_INTERFACE = 1,
+    BLOCK_OLD_PACKET = 2,
+    BLOCK_SIMPLE_PACKET = 3,
+    BLOCK_STATISTICS = 5,
+    BLOCK_PACKET = 6,
+};
+
+enum option_code {
+    OPTION_END = 0,
+    SECTION_APPLICATION = 4,
+    INTERFACE_NAME = 2,
+    INTERFACE_DESCRIPTION = 3,
+    INTERFACE_SPEED = 8,
+    INTERFACE_RESOLUTION = 9,
+    INTERFACE_OFFSET = 14,
+    STATISTICS_START = 2,
+    STATISTICS_END = 3,
+    STATISTICS_RECEIVED = 4,
+    STATISTICS_DROPPED = 5,
+    STATISTICS_SYSTEM_DROPPED = 7,
+    STATISTICS_DELIVERED = 8,
+};
+
+enum { BYTE_ORDER_MAGIC = 0x1a2b3c4d, NANOSECOND_DIGITS = 9 };
+
+#define OUR_APPLICATION "rocebench "

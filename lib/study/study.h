@@ -1,0 +1,214 @@
+/*
+ * A study takes anyone's frames, one at a time, and keeps a fixed amount for each connection. It
+ * shares the parser, the ICRC check, the totals and the pause timers with a live run.
+ */
+#pragma once
+
+#include "analysis/pause_tracker.h"
+#include "base/index.h"
+#include "study/analyze.h"
+#include "study/half.h"
+#include "wire/icrc.h"
+#include "wire/unwrap.h"
+
+#define MOST_HALVES (1 << 19)
+#define MOST_PAUSERS 1024
+#define MOST_NEIGHBOURS 1024
+#define RECENT_FRAMES (1 << 15)
+#define RECENT_CM_REQUESTS 4096
+
+/* A wait for an answer that no working fabric needs. */
+#define STALL_NS (200 * NS_PER_MS)
+
+/* One frame, and all that has been worked out about it. */
+struct sighting {
+    struct frame frame;
+    struct wrapping wrapping;
+    struct place place;
+    const struct vantage *vantage;
+
+    /* Of RoCE. */
+    struct half *half; /* NULL if it is not followed */
+    enum icrc_state icrc;
+    enum nak_kind nak;
+    uint16_t ip_id, source_port;
+    uint8_t hop_limit;
+    bool is_copy; /* of a frame that the capture has shown already */
+};
+
+struct recent_frame {
+    uint32_t half_number, psn_and_opcode;
+    int64_t time_ns;
+    uint32_t viewpoint;
+    uint16_t ip_id;
+    uint8_t nak;
+    bool is_ce : 1, is_resent : 1;
+};
+
+struct cm_request {
+    const struct path *path;
+    uint32_t id, qpn, mtu_bytes;
+};
+
+/* One priority of one sender of pause frames. */
+struct pause_story {
+    struct event frames;
+    int64_t episodes, episode_start_ns, longest_ns;
+    struct place spell_start, longest_spell_start; /* a spell forgives a late refresh */
+    int64_t spell_ns, longest_spell_ns, spell_lapses_ns;
+    bool was_released;
+    struct event toward, undirected; /* data during a pause, to this sender or to nobody known */
+    const struct path *toward_path, *undirected_path;
+};
+
+struct pauser {
+    uint64_t key; /* the MAC address, and the interface above it */
+    struct pauser *next, *same_mac;
+    const struct vantage *vantage;
+    struct mac_address mac;
+    int64_t speed_bps, last_ns; /* 0 for an unknown speed */
+    bool is_station;            /* data comes from or goes to its address */
+    struct pause_tracker tracker;
+    struct pause_story stories[PAUSE_TIMER_COUNT];
+};
+
+struct study {
+    struct study_settings settings;
+    int64_t totals[TOTAL_COUNT];
+    int64_t first_ns, last_ns, copies;
+    struct event malformed, cut_by_snap, cut_by_mirror, headless, unfollowed, twice;
+    bool ran_out_of_memory;
+
+    /* By priority, as the policy has it, or else as a NIC would by default. */
+    uint8_t roce_priorities, busy_priorities, dcbx_priorities;
+    bool has_dcbx;
+    const struct traffic_class *cnp_class;
+
+    struct arena arena;
+    struct index half_index, path_index, endpoint_index, pauser_index, mac_index;
+    struct path *paths, **paths_end;
+    struct endpoint *endpoints;
+    struct pauser *pausers, **pausers_end;
+    int64_t paused_until_ns;
+    struct {
+        struct neighbour_row *items;
+        size_t count;
+    } neighbours;
+    struct place neighbour_places[MOST_NEIGHBOURS];
+
+    struct icrc_checker icrc;
+    struct recent_frame recent[RECENT_FRAMES];
+    struct cm_request cm_requests[RECENT_CM_REQUESTS];
+};
+
+/* Returns NULL without memory. */
+struct study *study_create(const struct study_settings *settings);
+void study_free(struct study *study);
+
+/* Only parses, and reads the fields that tell one frame from another. */
+void sighting_read(struct sighting *sighting, const struct played *played, uint16_t roce_port);
+
+void study_observe(struct study *study, const struct played *played, struct sighting *sighting);
+
+/* Fills a result whose `observed.input` is set. Its findings are not yet ranked. */
+bool study_conclude(struct study *study, struct result *result);
+
+/* What the study's own files call in each other. */
+
+void *study_allocate(struct study *study, size_t bytes);
+int64_t study_speed_bps(const struct study *study, const struct vantage *vantage);
+unsigned study_priority(const struct study *study, unsigned tos, unsigned pcp);
+bool study_is_lossless(const struct study *study, unsigned tos, unsigned pcp);
+
+struct half_key half_key_of(const struct frame *frame);
+struct half *halves_add(struct study *study, const struct half_key *key);
+
+/* NULL past the limit. */
+static inline struct half *halves_find(struct study *study, const struct half_key *key)
+{
+    struct half *half = index_find(&study->half_index, key, sizeof(*key));
+    return LIKELY(half) ? half : halves_add(study, key);
+}
+
+bool copies_observe(struct study *study, const struct sighting *sighting);
+struct recent_frame *copies_find_request(struct study *study, const struct half *half,
+                                         uint32_t psn);
+
+void pairing_observe_management(struct study *study, const struct sighting *sighting);
+void pairing_list(struct half *half);
+void pairing_by_response(struct study *study, const struct sighting *sighting);
+void pairing_by_cnp(struct half *half);
+
+void requests_observe(struct study *study, const struct sighting *sighting);
+void datagrams_observe(const struct sighting *sighting);
+void responses_observe(struct study *study, const struct sighting *sighting);
+void marks_observe(struct study *study, const struct sighting *sighting);
+void marks_observe_ce(const struct sighting *sighting);
+
+void reaction_observe_data(struct half *half, const struct sighting *sighting);
+void reaction_observe_cnp(struct half *sender, int64_t now_ns);
+
+void bursts_observe(const struct study *study, const struct sighting *sighting);
+void bursts_end(struct endpoint *endpoint);
+
+void pausers_observe(struct study *study, const struct sighting *sighting);
+void pausers_observe_data(struct study *study, const struct sighting *sighting);
+void pausers_end(struct study *study);
+
+bool rows_collect(struct study *study, struct observed *observed);
+
+/* With the FCS, the preamble and the gap, and however little of it was captured. */
+static inline int64_t sighting_wire_bytes(const struct sighting *sighting)
+{
+    const struct frame *frame = &sighting->frame;
+    return wire_bytes(ETHERNET_HEADER_BYTES + frame->icrc_at + ICRC_BYTES - frame->ip_at);
+}
+
+static inline void event_add(struct event *event, const struct sighting *sighting)
+{
+    if (UNLIKELY(event->count++ == 0))
+        *event = (struct event){1,
+                                sighting->place,
+                                sighting->frame.tos,
+                                sighting->wrapping.pcp,
+                                sighting->wrapping.outer_tos,
+                                sighting->wrapping.has_vlan};
+}
+
+static inline void clue_note(struct half *half, enum clue_kind kind,
+                             const struct sighting *sighting)
+{
+    if (half->clues[kind].place.number == 0)
+        half->clues[kind] = (struct clue){sighting->place, sighting->frame.psn};
+}
+
+/* The gravest kind stands, and the longest of that kind. */
+static inline void half_note_stall(struct half *half, enum stall_kind kind, struct clue clue,
+                                   int64_t length_ns)
+{
+    if (kind < half->stall || (kind == half->stall && length_ns <= half->stall_ns))
+        return;
+    half->stall = kind;
+    half->stall_ns = length_ns;
+    half->clues[CLUE_STALL] = clue;
+}
+
+static inline void way_add_payload(struct way *way, const struct sighting *sighting)
+{
+    if (UNLIKELY(sighting->frame.payload_bytes == 0))
+        return;
+    if (UNLIKELY(way->payload_bytes == 0)) {
+        way->first_payload_bytes = sighting->frame.payload_bytes;
+        way->first_payload_ns = way->last_payload_ns = sighting->place.time_ns;
+    }
+    way->payload_bytes += sighting->frame.payload_bytes;
+    way->last_payload_ns = max_i64(way->last_payload_ns, sighting->place.time_ns);
+}
+
+/* A packet that is not the last of its message is one path MTU long. */
+static inline void half_learn_mtu(struct half *half, uint32_t bytes)
+{
+    if (UNLIKELY(half->mtu_bytes != bytes) && bytes >= LEAST_PATH_MTU &&
+        bytes <= LARGEST_PATH_MTU && (bytes & (bytes - 1)) == 0)
+        half->mtu_bytes = bytes;
+}
