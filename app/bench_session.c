@@ -2,6 +2,10 @@
 
 #include "console.h"
 
+#include "base/text.h"
+
+#include <string.h>
+
 #define DEFAULT_SEED 1
 #define ASSUMED_SPEED_BPS (100 * GIGA)
 
@@ -47,6 +51,24 @@ bool bench_session_plan(struct bench_session *session, const struct rig_options 
     return output_prepare(&options->output, error);
 }
 
+static void tell_absent_ports(const struct bench_session *session)
+{
+    const struct policy *model = session->rig.dataplane.switch_policy;
+    if (!model)
+        return;
+    FOR_EACH(described, model->model.ports) {
+        bool is_there = false;
+        FOR_EACH(port, session->bench.envelope.ports)
+            is_there |= strcmp(port->name, described->name) == 0;
+        char text[3 * NAME_BYTES] = "";
+        text_append(text, sizeof(text),
+                    "warning: the switch describes the port %s, which is not among these %zu",
+                    described->name, session->bench.envelope.ports.count);
+        if (!is_there)
+            session->watch.notify(NULL, text);
+    }
+}
+
 bool bench_session_open(struct bench_session *session, struct error *error)
 {
     session->watch = console_watch();
@@ -54,6 +76,7 @@ bool bench_session_open(struct bench_session *session, struct error *error)
     session->bench.watch = session->watch;
     session->rig.dataplane.watch = &session->watch;
     session->rig.dataplane.fits_frames = true;
+    tell_absent_ports(session);
     session->runner = dataplane_open(&session->rig.dataplane, &session->bench.envelope, error);
     return session->runner && bench_attach(&session->bench, session->runner, error);
 }

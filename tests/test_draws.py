@@ -91,3 +91,24 @@ def test_nics_that_cannot_be_set_claim_nothing_of_the_pauses_that_they_cannot_se
     lossy = row_of(result, "incast", "default")
     assert lossy["measured"]["pause_frames"] is None and "PFC off" in lossy["unseen"]
     assert "--configure-nic" in row_of(result, "pfc-thresholds", "roce")["unseen"]
+
+
+def test_an_mtu_beyond_the_tester_s_is_tried_as_far_as_it_goes():
+    result = verify(changed_policy(("mtu: 9216", "mtu: 16000")), "--ports", 2,
+                    "--only", "reachability")
+    assert "above 9,578 B" in row_of(result, "reachability")["unseen"]
+
+
+def test_a_slow_response_is_timed_to_well_within_a_microsecond():
+    times = [row_of(document("verify", modelled(f"faults: {{pause_delay: {delay}ns}}"),
+                             "--ports", 2, "--only", "pfc-honour"), "pfc-honour", "roce")
+             for delay in (1500, 2100, 2400)]
+    assert [row["verdict"] for row in times] == ["inconclusive", "fail", "fail"]
+    assert [row["measured"]["response_ns"] for row in times] == pytest.approx(
+        [1500, 2100, 2400], abs=100)
+
+
+def test_a_switch_that_only_sends_pauses_is_found_to_be_lossless():
+    result = document("discover", "--switch", modelled("faults: {ignores_pfc: true}"), "--ports", 3)
+    assert [keys["priority"] for keys in result["policy"]["classes"] if keys["lossless"]] == [3]
+    assert "pfc-one-way" in {finding["id"] for finding in result["findings"]}

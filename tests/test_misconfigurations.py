@@ -29,7 +29,7 @@ CASES = {
     "mtu 9000": (("mtu: 9216", "mtu: 9000"), "reachability", "has 9,000 B"),
     "one port's mtu": (port("mtu: 9000"), "reachability", "to f has 9,000 B"),
     "roce is lossy": (("    lossless: true\n", ""),
-                      "dscp-map,pfc-honour,pfc-thresholds,incast,microburst", "no priority"),
+                      "dscp-map,pfc-honour,pfc-thresholds,incast,microburst", "no pause"),
     "roce is on DSCP 24": (("dscp: [26]", "dscp: [24]"), "dscp-map,incast", "DSCP 26"),
     "DSCP 27 is lossless too": (("dscp: [26]", "dscp: [26, 27]"), "dscp-map", "DSCP 27 from"),
     "roce is on priority 4": (("priority: 3", "priority: 4"),

@@ -168,7 +168,7 @@ def test_a_policy_that_contradicts_itself_is_refused_with_its_lines(change, word
 
 def test_bad_options_are_refused_with_what_is_allowed():
     message = refused(POLICY, "--only", "incast,ecn-curv")
-    assert 'did you mean "ecn-curve"' in message and all(name in message for name in CHECKS)
+    assert 'Did you mean "ecn-curve"' in message and all(name in message for name in CHECKS)
     assert "leaves out" in refused(POLICY, "--only", "incast", "--require", "watchdog")
     assert "needs a POLICY" in refused()
     assert "2 to 64" in refused(POLICY, "--ports", 1)

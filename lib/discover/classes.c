@@ -64,6 +64,8 @@ static void learn_traits(struct discovery *discovery, struct traits *traits)
         traits->pfc_priorities[code] = pfc_priority_of(&survey, (unsigned)code);
         traits->held_by[code] = survey.held_by[code];
     }
+    discovery->ignores_pause =
+        survey.has_held && hold_state(bench, discovery->from) == HOLD_IGNORED;
     teach_nics(bench, traits);
 }
 
@@ -162,6 +164,28 @@ static void use_pcp(struct bench *bench, bool uses_pcp)
     experiment_renew_links(bench);
 }
 
+static void tell_of_pausing(struct discovery *discovery)
+{
+    struct bench *bench = discovery->bench;
+    if (!discovery->knows_lossless && discovery->has_survey) {
+        hold_state(bench, discovery->from);
+        discovery_omit(discovery,
+                       "which classes are lossless, so that all are written as lossy: %s, and "
+                       "these ports make no incast",
+                       hold_obstacle(bench, discovery->from));
+    } else if (discovery->ignores_pause && bench->lossless_codes) {
+        judgement_add_finding(
+            discovery->judgement, "pfc-one-way", SEVERITY_WARNING,
+            "the switch sends pauses, but its port towards %s obeys none: PFC is on only "
+            "for sending there, and `verify` will fail it",
+            bench_name(bench, bench_next(bench, discovery->from)));
+    } else if (discovery->ignores_pause && !bench_can_funnel(bench)) {
+        discovery_omit(
+            discovery,
+            "whether the switch sends pauses: it obeys none, and these ports make no incast");
+    }
+}
+
 static void tell_gaps(struct discovery *discovery, uint64_t arriving)
 {
     const struct bench *bench = discovery->bench;
@@ -169,11 +193,7 @@ static void tell_gaps(struct discovery *discovery, uint64_t arriving)
     text_append_ranges(codes, sizeof(codes), bench_all_codes(bench) & ~arriving);
     if (codes[0])
         discovery_omit(discovery, "the code points %s, which never arrive", codes);
-    if (!discovery->knows_lossless && discovery->has_survey)
-        discovery_omit(discovery,
-                       "which classes are lossless, so that all are written as lossy: %s, and "
-                       "these ports make no incast",
-                       hold_obstacle(bench, discovery->from));
+    tell_of_pausing(discovery);
     discovery->is_in_doubt |= !discovery->knows_lossless;
     FOR_EACH(queue, discovery->queues) {
         codes[0] = '\0';

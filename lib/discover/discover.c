@@ -83,6 +83,10 @@ static void find_watchdog(struct discovery *discovery)
             "the watchdog's timers, since it keeps pausing the sender, which is a fault");
     else if (!estimate_exists(timing.detect_ns) || !estimate_exists(timing.restore_ns))
         discovery_omit(discovery, "one of the watchdog's timers, which the wire did not show");
+    if (watchdog_polls(&timing))
+        discovery_omit(
+            discovery, "the watchdog's polling, by which it acted up to %s later than its `detect`",
+            format_time(llround(timing.slowest_detect_ns - timing.detect_ns.value)).text);
     if (estimate_exists(timing.restore_ns))
         bench->settle_ns = 3 * (int64_t)timing.restore_ns.value;
 }
@@ -102,7 +106,9 @@ static void find_thresholds_of(struct discovery *discovery, struct found_class *
     bool has_buffer = estimate_exists(levels.buffer.bytes);
     struct estimate xon_bytes =
         has_buffer && filler.timers ? level_of_resume(bench, filler, &levels) : NO_ESTIMATE;
-    if (!discovery_settle(discovery, "PFC thresholds"))
+    char what[2 * NAME_BYTES] = "the thresholds of ";
+    text_append(what, sizeof(what), "%s", class->name);
+    if (!discovery_settle(discovery, what))
         return;
     class->xoff_bytes = levels.xoff.bytes;
     class->buffer_bytes = levels.buffer.bytes;
@@ -151,7 +157,9 @@ static void find_curve_of(struct discovery *discovery, struct found_queue *queue
             (struct curve_precision){DEPTH_PRECISION, PROBABILITY_PRECISION}, &curve);
     bool is_measured = sampler != NULL;
     free(sampler);
-    if (!discovery_settle(discovery, "an ECN curve"))
+    char what[2 * NAME_BYTES] = "ECN of ";
+    text_append(what, sizeof(what), "%s", name);
+    if (!discovery_settle(discovery, what))
         return;
     if (!is_measured) {
         discovery_omit(discovery, "ECN of %s, whose queue these ports cannot fill to a known depth",

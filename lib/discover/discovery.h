@@ -30,7 +30,7 @@ struct discovery {
     struct judgement *judgement;
     size_t from; /* the hop on which it is measured */
     int64_t mtu_bytes;
-    bool is_in_doubt, has_survey, knows_lossless;
+    bool is_in_doubt, has_survey, knows_lossless, ignores_pause;
     bool may_repeat; /* the step, now that there is more slack */
     struct {
         struct found_class items[DSCP_COUNT];

@@ -7,6 +7,8 @@
 /* What an unknown switch is tried up to: the most that common switches and NICs all take. */
 #define JUMBO_MTU_BYTES 9216
 #define ROCE_MTU_BYTES 4200
+#define LARGEST_MTU_BYTES                                                                          \
+    (LONGEST_FRAME_BYTES - ETHERNET_HEADER_BYTES - VLAN_TAG_BYTES - ETHERNET_FCS_BYTES)
 
 #define SHORTEST_FRAME_BYTES (ETHERNET_SHORTEST_BYTES + ETHERNET_FCS_BYTES)
 
@@ -47,7 +49,8 @@ bool envelope_build(struct bench *bench)
         return false;
 
     const struct policy *policy = bench->settings.policy;
-    int64_t mtu_bytes = policy ? max_i64(policy->mtu_bytes, ROCE_MTU_BYTES) : JUMBO_MTU_BYTES;
+    int64_t mtu_bytes =
+        policy ? clamp_i64(policy->mtu_bytes, ROCE_MTU_BYTES, LARGEST_MTU_BYTES) : JUMBO_MTU_BYTES;
     for (size_t from = 0; from < envelope->ports.count; from++)
         add_port(bench, from, mtu_bytes);
     return true;

@@ -150,12 +150,20 @@ static void confirm_backlog(struct bench *bench, const struct filler *filler, si
 {
     double own_bps = filler->senders[0].bps * (1 - filler->kept);
     double wait_ns = fill->queued.value * frame_time_ns(filler->frame_bytes, own_bps);
-    if (!fill->lost && !fill->paused && wait_ns > 8 * (double)bench->slack_ns &&
-        (double)outcome_counts(bench, load)->latency->max < wait_ns / 4)
-        bench_doubt(bench,
-                    "the senders made no queue towards %s, so its link may be faster than %s",
-                    bench_name(bench, filler->to),
-                    format_speed(bench_port(bench, filler->to)->speed_bps).text);
+    if (fill->lost || fill->paused || wait_ns <= 8 * (double)bench->slack_ns ||
+        (double)outcome_counts(bench, load)->latency->max >= wait_ns / 4)
+        return;
+    for (size_t i = 1; i < filler->sender_count; i++)
+        if (outcome_lost(bench, load + i) > 0)
+            bench_doubt(
+                bench,
+                "the senders made no queue towards %s, since the switch dropped the frames from %s",
+                bench_name(bench, filler->to), bench_name(bench, filler->senders[i].port));
+    bench_doubt(bench,
+                "the senders made no queue towards %s, so its link may be faster than %s, or one "
+                "of the ports has PFC off",
+                bench_name(bench, filler->to),
+                format_speed(bench_port(bench, filler->to)->speed_bps).text);
 }
 
 struct fill filler_fill(struct bench *bench, const struct filler *filler, int64_t frames,

@@ -61,7 +61,8 @@ void survey_hop(struct bench *bench, size_t from, struct survey *survey)
             held &= survey->held_by[code] ? UINT64_MAX : ~bit_of(code);
         filler_by_hold(bench, from, held ? lowest_bit(held) : 0, &filler);
         congest_each(bench, filler, held, survey);
-    } else if (!survey->has_held && filler_by_funnel(bench, from, 0, &filler)) {
+    } else if (filler_by_funnel(bench, from, 0, &filler)) {
+        /* A switch that obeys no pause may still send them. */
         congest_each(bench, filler, bench_all_codes(bench), survey);
     }
 }

@@ -13,6 +13,8 @@
 #define GROWTH 4
 #define AMPLE 2.5
 #define EXPLORING_TRIES 12
+#define POLLED_TRIES 32
+#define LATE_SHARE_OF_PERIOD 0.12
 
 struct recheck_search {
     struct bench *bench;
@@ -55,6 +57,11 @@ static bool is_good(struct estimate time_ns, double good_ns)
     return !(time_ns.value > good_ns);
 }
 
+bool watchdog_polls(const struct watchdog_timing *timing)
+{
+    return timing->slowest_detect_ns > (1 + STEADY_SHARE) * timing->detect_ns.value;
+}
+
 struct watchdog_timing watchdog_time(struct bench *bench, const struct watchdog_trial *trial)
 {
     struct watchdog_timing timing = {STORM_HELD, NO_ESTIMATE, NO_ESTIMATE, NAN};
@@ -76,9 +83,7 @@ struct watchdog_timing watchdog_time(struct bench *bench, const struct watchdog_
                 &timing.restore_ns,
                 restore_by_rechecks(bench, plan, i == 0 ? (double)plan.tail_ns : better_ns));
         bool may_be_earlier =
-            trial->seeks_earliest &&
-            (i + 1 < STEADY_TRIES ||
-             timing.slowest_detect_ns > (1 + STEADY_SHARE) * timing.detect_ns.value);
+            trial->seeks_earliest && (i + 1 < STEADY_TRIES || watchdog_polls(&timing));
         if (!may_be_earlier && is_good(timing.detect_ns, trial->good_detect_ns) &&
             is_good(timing.restore_ns, trial->good_restore_ns))
             break;
@@ -89,6 +94,22 @@ struct watchdog_timing watchdog_time(struct bench *bench, const struct watchdog_
 static struct watchdog_timing time_once(struct bench *bench, const struct storm_plan *plan)
 {
     return watchdog_time(bench, &(struct watchdog_trial){*plan, .most_tries = 1});
+}
+
+/* Even the shortest of many times is late by a part of the period. */
+static struct watchdog_timing time_polled(struct bench *bench, const struct storm_plan *plan,
+                                          struct watchdog_timing timing)
+{
+    struct watchdog_timing more =
+        watchdog_time(bench, &(struct watchdog_trial){*plan, .most_tries = POLLED_TRIES});
+    keep_shorter(&timing.detect_ns, more.detect_ns);
+    keep_shorter(&timing.restore_ns, more.restore_ns);
+    timing.slowest_detect_ns = fmax(timing.slowest_detect_ns, more.slowest_detect_ns);
+    double period_ns = timing.slowest_detect_ns - timing.detect_ns.value;
+    timing.detect_ns.error += LATE_SHARE_OF_PERIOD * period_ns;
+    timing.restore_ns.error +=
+        (timing.effect == STORM_FORWARDED ? 2 : 1) * LATE_SHARE_OF_PERIOD * period_ns;
+    return timing;
 }
 
 struct watchdog_timing watchdog_explore(struct bench *bench, size_t from, uint8_t code,
@@ -113,5 +134,6 @@ struct watchdog_timing watchdog_explore(struct bench *bench, size_t from, uint8_
     }
     plan.tail_ns =
         estimate_exists(timing.restore_ns) ? (int64_t)(AMPLE * timing.restore_ns.value) : 0;
-    return watchdog_time(bench, &(struct watchdog_trial){plan, .most_tries = EXPLORING_TRIES});
+    timing = watchdog_time(bench, &(struct watchdog_trial){plan, .most_tries = EXPLORING_TRIES});
+    return watchdog_polls(&timing) ? time_polled(bench, &plan, timing) : timing;
 }

@@ -21,6 +21,8 @@ struct watchdog_timing {
 
 struct watchdog_timing watchdog_time(struct bench *bench, const struct watchdog_trial *trial);
 
+bool watchdog_polls(const struct watchdog_timing *timing);
+
 /* The storms with which it looks for a watchdog of which nothing is known. */
 #define FIRST_STORM_NS (250 * NS_PER_MS)
 #define LONGEST_STORM_NS (6400 * NS_PER_MS)

@@ -144,6 +144,7 @@ void report_plan(const struct result *result, FILE *out)
     print_line(out, "%s: the plan for %s. Nothing was sent.", result->policy_name,
                result->is_embedded ? "the embedded fabric" : "the testbed's ports");
     fputc('\n', out);
+    report_findings(&result->judgement, false, out);
     for (size_t i = 0; i < result->plan.count; i++) {
         const struct planned_check *check = &result->plan.items[i];
         char line[LINE_BYTES] = "";
@@ -155,7 +156,7 @@ void report_plan(const struct result *result, FILE *out)
     }
     fputc('\n', out);
     print_line(out, "%zu of %zu checks would run, in roughly %s.%s", running, result->plan.count,
-               format_time(divide_up(total_ns, NS_PER_SECOND) * NS_PER_SECOND).text,
+               format_time(max_i64(1, divide_up(total_ns, NS_PER_SECOND)) * NS_PER_SECOND).text,
                result->judgement.lacks_required ? " A check that is required would be skipped."
                                                 : "");
 }

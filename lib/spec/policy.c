@@ -115,6 +115,26 @@ static bool check_order(const struct origin *origin, const char *low_key, int64_
                        high_key, origin_line(origin, high_key), format_size(high_bytes).text);
 }
 
+/* A port has one set of thresholds for each priority. Two measurements of it may differ a little.
+ */
+static bool check_same_thresholds(const struct traffic_class *class,
+                                  const struct traffic_class *earlier, struct error *error)
+{
+    const struct pfc_thresholds *own = &class->pfc, *other = &earlier->pfc;
+    const int64_t owns[] = {own->xoff_bytes, own->xon_bytes, own->buffer_bytes};
+    const int64_t others[] = {other->xoff_bytes, other->xon_bytes, other->buffer_bytes};
+    for (size_t i = 0; class->priority == earlier->priority && i < COUNT_OF(owns); i++) {
+        const char *key = PFC_FIELDS[i].key;
+        if (origin_has(&own->origin, key) && origin_has(&other->origin, key) &&
+            max_i64(owns[i], others[i]) - min_i64(owns[i], others[i]) > others[i] / 20 + 8 * KIB)
+            return origin_fail(
+                &own->origin, key, error,
+                "differs from that on line %zu, and classes of one priority share their thresholds",
+                origin_line(&other->origin, key));
+    }
+    return true;
+}
+
 static bool check_class(const struct policy *policy, const struct traffic_class *class,
                         struct error *error)
 {
@@ -123,6 +143,10 @@ static bool check_class(const struct policy *policy, const struct traffic_class 
             return origin_fail(&class->origin, "name", error,
                                "is already the name of the class on line %zu",
                                earlier->origin.line);
+
+    for (const struct traffic_class *earlier = policy->classes.items; earlier < class; earlier++)
+        if (!check_same_thresholds(class, earlier, error))
+            return false;
 
     const char *trusted = policy->trust == TRUST_PCP ? "pcp" : "dscp";
     if (!origin_has(&class->origin, trusted))
@@ -183,6 +207,14 @@ static void complete_tolerance(struct tolerance *tolerance)
     }
 }
 
+static bool check_any_code(const struct policy *policy, struct error *error)
+{
+    for (unsigned code = 0; code < DSCP_COUNT; code++)
+        if (policy_classify(policy, code, code % PRIORITY_COUNT))
+            return true;
+    return origin_fail(&policy->origin, "classes", error, "have no code point between them");
+}
+
 static bool complete(struct policy *policy, struct error *error)
 {
     complete_tolerance(&policy->tolerance);
@@ -196,7 +228,7 @@ static bool complete(struct policy *policy, struct error *error)
     if (!policy->name)
         policy->name = policy->document.name;
     return switch_model_check(&policy->model, error) && map_codes(policy, TRUST_DSCP, error) &&
-           map_codes(policy, TRUST_PCP, error);
+           map_codes(policy, TRUST_PCP, error) && check_any_code(policy, error);
 }
 
 bool policy_load(struct policy *policy, struct source source, struct error *error)
@@ -228,9 +260,6 @@ const struct traffic_class *policy_cnp_class(const struct policy *policy)
             return class;
     FOR_EACH(class, policy->classes)
         if (policy->trust == TRUST_DSCP && has_bit(code_ranges_mask(&class->dscp), USUAL_CNP_DSCP))
-            return class;
-    FOR_EACH(class, policy->classes)
-        if (class->strict)
             return class;
     return NULL;
 }

@@ -74,7 +74,7 @@ void policy_free(struct policy *policy);
 const struct traffic_class *policy_classify(const struct policy *policy, unsigned dscp,
                                             unsigned pcp);
 
-/* The one named cnp, or that lists the usual DSCP, or the first strict one; or NULL. */
+/* The one named cnp, or else the one that lists their usual DSCP; or NULL. */
 const struct traffic_class *policy_cnp_class(const struct policy *policy);
 
 /* The RED marking probability at a queue depth, in parts per billion. */

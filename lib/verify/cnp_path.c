@@ -18,7 +18,7 @@
 
 #define DELAY_ADVICE                                                                               \
     "CNPs share the data's queue or priority, because their DSCP is not classified or is mapped "  \
-    "to another class"
+    "to another class; or the data's queue is strict, and above theirs"
 #define LOSS_ADVICE "CNPs share a queue that overflows, or a policer drops them"
 #define REWRITE_ADVICE "a policy or an egress map sets the DSCP of CNPs"
 
@@ -30,18 +30,32 @@ struct scene {
     int64_t calm_ns[2];                /* their latency with the data, and against it */
 };
 
-/* The class named so; or else the one that lists DSCP 48; or else the first strict one. */
+/* A policy that does not say may still have one strict class, apart from its data. */
+static const struct traffic_class *cnp_class_of(const struct policy *policy)
+{
+    const struct traffic_class *strict = NULL;
+    size_t count = 0;
+    FOR_EACH(class, policy->classes) {
+        strict = class->strict ? class : strict;
+        count += class->strict;
+    }
+    return policy_cnp_class(policy)          ? policy_cnp_class(policy)
+           : count == 1 && !strict->lossless ? strict
+                                             : NULL;
+}
+
 static bool is_data_class(const struct policy *policy, const struct traffic_class *class)
 {
     return class->lossless && policy_codes_of(policy, class) &&
-           classes_are_apart(class, policy_cnp_class(policy));
+           classes_are_apart(class, cnp_class_of(policy));
 }
 
 static const char *obstacle(const struct bench *bench)
 {
     const struct policy *policy = bench->settings.policy;
-    if (!policy_cnp_class(policy))
-        return "the policy has no class for CNPs: none is named cnp, lists DSCP 48 or is strict";
+    if (!cnp_class_of(policy))
+        return "the policy has no class for CNPs: none is named cnp, lists DSCP 48 or is the only "
+               "strict one";
     FOR_EACH(class, policy->classes)
         if (is_data_class(policy, class))
             return bench->may_pause || bench_can_funnel(bench) ? NULL : NO_CONGESTION;
@@ -50,7 +64,7 @@ static const char *obstacle(const struct bench *bench)
 
 static bool applies(const struct bench *bench, const struct traffic_class *class)
 {
-    return class && class == policy_cnp_class(bench->settings.policy);
+    return class && class == cnp_class_of(bench->settings.policy);
 }
 
 static int by_value(const void *left, const void *right)

@@ -8,8 +8,8 @@
     "the port does not trust the marking, or a policy or an egress map sets the DSCP"
 #define DROP_ADVICE "an ACL or a policer drops these code points"
 #define LOSSY_ADVICE                                                                               \
-    "the port does not trust the marking or lacks the classifier, the map puts these code points " \
-    "into another class, or PFC is off for the priority"
+    "PFC is off for the priority on one of the two ports, the first does not trust the marking "   \
+    "or lacks the classifier, or the map puts these code points into another class"
 #define PAUSED_ADVICE                                                                              \
     "the map puts these code points into a lossless class, or PFC is on for a priority that "      \
     "should be lossy"
@@ -82,9 +82,12 @@ static uint64_t judge_column(struct inquiry *inquiry, size_t from, const uint8_t
         uint64_t alike = codes_like(inquiry, column, (unsigned)code, known);
         wrong |= alike;
         inquiry_fault(inquiry, advice_for(column[code], expected),
-                      "%s from %s %s %s, where the policy has %s",
+                      "%s from %s to %s %s %s%s, where the policy has %s",
                       list_codes(inquiry->bench, alike).text, bench_name(inquiry->bench, from),
-                      verb, list_priorities(column[code]).text, list_priorities(expected).text);
+                      bench_name(inquiry->bench, bench_next(inquiry->bench, from)), verb,
+                      column[code] ? "a pause on " : "no pause",
+                      column[code] ? list_priorities(column[code]).text : "",
+                      expected ? list_priorities(expected).text : "none");
     }
     return wrong;
 }
@@ -102,13 +105,13 @@ static bool judge_pausing(struct inquiry *inquiry, size_t from)
 
     uint8_t own = class_is_paused(inquiry->policy, class) ? (uint8_t)(1 << class->priority) : 0;
     bool sees_pauses = has_bit(survey->visible_priorities, (uint64_t) class->priority);
-    uint64_t wrong = survey->has_held ? judge_column(inquiry, from, survey->held_by, UINT64_MAX,
-                                                     class_stopped_by(inquiry->policy, class),
-                                                     "is held by a pause on")
-                                      : 0;
+    uint64_t wrong = survey->has_held
+                         ? judge_column(inquiry, from, survey->held_by, UINT64_MAX,
+                                        class_stopped_by(inquiry->policy, class), "is held by")
+                         : 0;
     if (sees_pauses || !own)
         wrong |= judge_column(inquiry, from, survey->pauses_on, survey->codes & ~wrong, own,
-                              "when congested draws a pause on");
+                              "when congested draws");
     inquiry_count(inquiry, "wrongly_lossless_or_lossy",
                   survey->has_held || survey->codes ? __builtin_popcountll(wrong) : UNMEASURED, 0);
     return survey->has_held || (sees_pauses && (survey->codes & inquiry->codes) == inquiry->codes);

@@ -36,13 +36,20 @@
     "the switch marks traffic that is not ECN-capable: look for a setting such as `ecn non-ect` "  \
     "or a policy that sets CE"
 #define PORT_ADVICE "this port has another WRED profile than the rest, or none"
+#define NO_LOSSY_FILL                                                                              \
+    "only an incast fills a lossy queue to a known depth, and these ports make none"
 
 static const char *obstacle(const struct bench *bench)
 {
-    FOR_EACH(class, bench->settings.policy->classes)
-        if (class->ecn.origin.file)
+    const char *obstacle = "no class of the policy has `ecn`";
+    FOR_EACH(class, bench->settings.policy->classes) {
+        if (!class->ecn.origin.file)
+            continue;
+        if (class->lossless || bench_can_funnel(bench))
             return bench->may_pause || bench_can_funnel(bench) ? NULL : NO_CONGESTION;
-    return "no class of the policy has `ecn`";
+        obstacle = NO_LOSSY_FILL;
+    }
+    return obstacle;
 }
 
 static bool applies(const struct bench *bench, const struct traffic_class *class)
@@ -308,9 +315,7 @@ static void run(struct inquiry *inquiry)
     else if (inquiry->class->lossless)
         inquiry_cannot_fill(inquiry, 0);
     else
-        inquiry_skip(
-            inquiry,
-            "only an incast fills a lossy queue to a known depth, and these ports make none");
+        inquiry_skip(inquiry, NO_LOSSY_FILL);
     free(sampler);
 }
 

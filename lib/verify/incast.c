@@ -14,7 +14,8 @@
     "together exhaust"
 #define STRAY_ADVICE                                                                               \
     "the class's priority group holds other priorities too, or the class is in another one"
-#define FAIR_ADVICE "the senders' ports have different pause thresholds or buffer profiles"
+#define FAIR_ADVICE                                                                                \
+    "the senders' ports have different pause thresholds or buffer profiles, or one has PFC off"
 
 struct tally_of_incasts {
     int64_t sent, lost, pause_frames;

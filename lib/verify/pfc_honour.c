@@ -4,8 +4,8 @@
 #include "verify/switch_check.h"
 
 #define DEAF_ADVICE                                                                                \
-    "PFC is off for the priority on that port or only on for sending, or the class is in another " \
-    "priority"
+    "PFC is off for the priority on that port or only on for sending, the class is in another "    \
+    "priority, or more frames leak past a pause than the policy's tolerance `leak` allows"
 #define SPREAD_ADVICE                                                                              \
     "the class shares a queue with a lossless one, PFC is on for a lossy priority, or the "        \
     "priority-to-queue map is wrong"
@@ -79,7 +79,13 @@ static void judge_time(struct inquiry *inquiry, const char *key, const char *ver
             "the port towards %s takes %s to %s, give or take %s, and the limit at %s is %s",
             bench_name(inquiry->bench, port), as_time(time_ns.value).text, verb,
             as_time(time_ns.error).text, format_speed(speed_bps).text, as_time(limit_ns).text);
-    else if (time_ns.value > limit_ns || time_ns.error > limit_ns)
+    else if (time_ns.value > limit_ns && time_ns.error <= limit_ns && inquiry->faults == 0)
+        bench_doubt(inquiry->bench,
+                    "the port towards %s takes %s to %s, give or take %s, which is at the edge of "
+                    "the limit of %s",
+                    bench_name(inquiry->bench, port), as_time(time_ns.value).text, verb,
+                    as_time(time_ns.error).text, as_time(limit_ns).text);
+    else if (time_ns.error > limit_ns)
         inquiry_unseen(inquiry, "whether it is as quick as IEEE 802.3 asks, since the tester's "
                                 "timing is coarser than that");
 }
@@ -195,6 +201,6 @@ const struct switch_check PFC_HONOUR = {"pfc-honour",
                                         obstacle,
                                         applies,
                                         run,
-                                        {.trials_per_port = 10, .frames_per_port = 3000},
+                                        {.trials_per_port = 10, .frames_per_port = 30000},
                                         {.trials_per_port = 3},
                                         false};

@@ -90,9 +90,10 @@ static void judge_absence(struct inquiry *inquiry, const struct filler *filler,
         bench_doubt(bench, "the tester's port %s cannot see pauses on priority %d", port, priority);
     else if (xoff->outcome == THRESHOLD_DROPS_FIRST)
         inquiry_fault(inquiry, NO_PAUSE_ADVICE,
-                      "at about %s from %s the switch drops, having paused %s and not priority %d",
-                      as_bytes(xoff->reached_bytes).text, port,
-                      list_priorities(xoff->stray_priorities).text, priority);
+                      "at about %s from %s the switch drops, with no pause on priority %d%s%s",
+                      as_bytes(xoff->reached_bytes).text, port, priority,
+                      xoff->stray_priorities ? " but one on " : "",
+                      xoff->stray_priorities ? list_priorities(xoff->stray_priorities).text : "");
     else if (xoff->reached_bytes >
              2 * stated(&inquiry->class->pfc.origin, "xoff", inquiry->class->pfc.xoff_bytes))
         inquiry_fault(inquiry, XOFF_ADVICE, "the switch took %s from %s without a pause",

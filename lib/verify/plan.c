@@ -71,6 +71,7 @@ int64_t check_duration_ns(const struct switch_check *check, const struct bench *
 
 void verify_plan(const struct bench *bench, const struct verify_order *order, struct result *result)
 {
+    setting_find(bench, &result->judgement);
     for (size_t i = 0; i < CHECK_COUNT; i++) {
         const struct switch_check *check = SWITCH_CHECKS[i];
         const char *obstacle = check_obstacle(check, bench);

@@ -77,6 +77,9 @@ static const char *obstacle(const struct bench *bench)
         has_rule |= applies(bench, class);
     if (!has_rule)
         return "the policy has neither two weights nor a strict class beside another";
+    if (!bench_can_funnel(bench) && !bench->lossless_codes)
+        return "two ports of one speed keep two queues busy only by holding a lossless one, and "
+               "the policy has none";
     return bench->may_pause || bench_can_funnel(bench) ? NULL : NO_CONGESTION;
 }
 

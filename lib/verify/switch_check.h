@@ -52,5 +52,8 @@ int64_t check_trials(const struct switch_check *check, const struct bench *bench
 int64_t check_duration_ns(const struct switch_check *check, const struct bench *bench,
                           int64_t load_ns);
 
+/* setting.c */
+void setting_find(const struct bench *bench, struct judgement *judgement);
+
 /* coverage.c */
 void coverage_list(const struct policy *policy, struct judgement *judgement);

@@ -36,9 +36,9 @@ bool verify_add_check(uint32_t *mask, const char *label, const char *name, struc
     *mask |= found;
     if (found)
         return true;
-    error_set(error, "%s: \"%s\" is not a check; ", label, name);
+    error_set(error, "%s: \"%s\" is not a check. ", label, name);
     if (suggestion.best)
-        error_append(error, "did you mean \"%s\"? ", suggestion.best);
+        error_append(error, "Did you mean \"%s\"? ", suggestion.best);
     return error_append(error, "The checks are: %s", names);
 }
 
@@ -108,36 +108,6 @@ static bool run_check(struct verification *self)
     return is_skipped;
 }
 
-static void find_in_setting(const struct bench *bench, struct judgement *judgement)
-{
-    const struct policy *policy = bench->settings.policy;
-    char ports[256] = "";
-    FOR_EACH(port, bench->envelope.ports)
-        if (policy->speed_bps && port->speed_bps != policy->speed_bps)
-            text_append(ports, sizeof(ports), "%s%s at %s", ports[0] ? ", " : "", port->name,
-                        format_speed(port->speed_bps).text);
-    if (ports[0])
-        judgement_add_finding(judgement, "link-speed", SEVERITY_WARNING,
-                              "the policy says %s, but the links run otherwise: %s",
-                              format_speed(policy->speed_bps).text, ports);
-    if (!policy->lossless_priorities)
-        judgement_add_finding(
-            judgement, "nothing-lossless", SEVERITY_WARNING,
-            "the policy has no lossless class, so the verdict allows any loss under congestion");
-    FOR_EACH(class, policy->classes) {
-        if (class->pfc.origin.file && !class->lossless)
-            judgement_add_finding(
-                judgement, "pfc-unused", SEVERITY_WARNING,
-                "the class %s has `pfc` but not `lossless: true`, so it is judged as lossy",
-                class->name);
-        else if (!class->lossless && class_is_paused(policy, class))
-            judgement_add_finding(judgement, "priority-shared", SEVERITY_WARNING,
-                                  "the class %s is not `lossless`, but has the priority of one "
-                                  "that is, and so is paused with it",
-                                  class->name);
-    }
-}
-
 static void run_checks(struct verification *self)
 {
     const struct verify_order *order = self->order;
@@ -175,7 +145,7 @@ void verify_run(struct bench *bench, const struct verify_order *order, struct ju
     bench->on_experiment = order->show_progress ? show_progress : NULL;
     bench->context = self;
     coverage_list(bench->settings.policy, judgement);
-    find_in_setting(bench, judgement);
+    setting_find(bench, judgement);
     run_checks(self);
     bench->on_experiment = NULL;
     free(self);
