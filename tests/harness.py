@@ -13,6 +13,7 @@ SANITIZED_PROGRAM = ROOT / "build-asan/app/rocebench"
 SANITIZER_ENVIRONMENT = {**os.environ, "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
                          "ASAN_OPTIONS": "exitcode=99"}
 POLICY_TEXT = (ROOT / "traffic-profiles/policies/ai-fabric-400g.yaml").read_text()
+CORPUS = ROOT.parent / "shared/corpus"
 POLICY = ("--policy", "ai-fabric-400g")
 
 

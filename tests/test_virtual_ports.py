@@ -10,11 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import (POLICY, PROGRAM, ROOT, SANITIZED_PROGRAM, check, findings, profile, refusal,
-                     require, run, total, tshark, write_testbed)
+from harness import (CORPUS, POLICY, PROGRAM, SANITIZED_PROGRAM, check, findings, profile,
+                     refusal, require, run, total, tshark, write_testbed)
 
 NULL = 'device: "net_null0,no-rx=1"'
-CORPUS = ROOT.parent / "shared/corpus"
 
 
 def test_a_null_port_sends_what_is_asked_and_warns_of_the_silent_path():

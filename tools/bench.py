@@ -1,4 +1,4 @@
-"""Times the shipped `run` command beside dpdk-testpmd, in turn, and prints the ratios."""
+"""Times the shipped commands beside dpdk-testpmd and tcpdump, in turn, and prints the ratios."""
 
 import argparse
 import json
@@ -22,6 +22,7 @@ TESTPMD_BURSTS = (32, 64)
 FABRIC_PROFILES = ("line-rate", "incast", "mixed-classes")
 FABRIC_DURATION = "200ms"
 SAMPLE_FRAMES = 2500
+ANALYSED_FRAMES = (2_000_000, 20_000_000)
 WHOLE_COMMANDS = (("verify", "ai-fabric-400g"), ("discover", "--switch", "ai-fabric-400g"))
 
 
@@ -136,13 +137,49 @@ def print_command_row(arguments: tuple[str, ...], cpu: int, rounds: int) -> None
           f"({min(seconds):.1f} to {max(seconds):.1f}) |", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5, help="turns of each (default 5)")
-    parser.add_argument("--seconds", type=float, default=1, help="of each turn (default 1)")
-    options = parser.parse_args()
-    cpu = max(os.sched_getaffinity(0))
+def write_long_capture(folder: Path, frames: int) -> Path:
+    """Each record is the first 128 bytes of a 1,082-byte SEND, on 1,024 QPs in turn."""
+    path = folder / "long.pcap"
+    profile = folder / "long.yaml"
+    profile.write_text("flows: [{name: sends, from: a, to: b, op: send, qps: 1024, message: 1024,"
+                       f" frames: {frames}}}]\n")
+    run(profile, "--duration", "1s", "--capture", path, "--snaplen", 128)
+    return path
 
+
+def timed(command: list[str], cpu: int) -> tuple[float, int, str]:
+    """Its seconds, its peak memory in KiB, and its output."""
+    started = time.perf_counter()
+    finished = subprocess.run(["/usr/bin/time", "-f", "%M", "taskset", "-c", str(cpu), *command],
+                              capture_output=True, text=True, check=True)
+    return time.perf_counter() - started, int(finished.stderr.split()[-1]), finished.stdout
+
+
+def print_analysis_row(folder: Path, frames: int, cpu: int, rounds: int) -> None:
+    path = str(write_long_capture(folder, frames))
+    ours, theirs = [], []
+    for _ in range(rounds):
+        seconds, peak_kib, report = timed([PROGRAM, "analyze", path], cpu)
+        peer_seconds, _, count = timed(["tcpdump", "--count", "-r", path, "udp port 4791"], cpu)
+        if f"{frames:,} RoCEv2" not in report or f"{frames} packets" not in count:
+            raise SystemExit(f"not all of {frames} frames were counted:\n{report}{count}")
+        ours.append(seconds)
+        theirs.append(peer_seconds)
+    ratios = [mine / peer for mine, peer in zip(ours, theirs)]
+    print(f"| {frames:,} | {statistics.median(ours):.2f} | {statistics.median(theirs):.2f} "
+          f"| {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) "
+          f"| {peak_kib / 1024:.1f} |", flush=True)
+
+
+def print_analysis(cpu: int, options: argparse.Namespace) -> None:
+    print("| Records | analyze, s | tcpdump, s | Ratio of times: median (range) | Memory, MiB |")
+    print("|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for frames in ANALYSED_FRAMES:
+            print_analysis_row(Path(folder), frames, cpu, options.rounds)
+
+
+def print_generating(cpu: int, options: argparse.Namespace) -> None:
     print("| Frame | QPs | rocebench, Mpps | testpmd txonly, Mpps | Ratio: median (range) |")
     print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
@@ -150,7 +187,9 @@ def main() -> None:
             print_generator_row(Path(folder), frame_bytes, 1024, cpu, options)
         print_generator_row(Path(folder), FRAME_SIZES[0], 65536, cpu, options)
 
-    print("\n| Embedded fabric | Million frames delivered a second: median (range) |")
+
+def print_fabric(cpu: int, options: argparse.Namespace) -> None:
+    print("| Embedded fabric | Million frames delivered a second: median (range) |")
     print("|---|---|")
     for profile in FABRIC_PROFILES:
         print_fabric_row(profile, cpu, options.rounds)
@@ -159,6 +198,20 @@ def main() -> None:
     print("|---|---|")
     for arguments in WHOLE_COMMANDS:
         print_command_row(arguments, cpu, options.rounds)
+
+
+TABLES = {"generate": print_generating, "analyze": print_analysis, "fabric": print_fabric}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5, help="turns of each (default 5)")
+    parser.add_argument("--seconds", type=float, default=1, help="of each turn (default 1)")
+    parser.add_argument("--only", choices=TABLES, help="print only this part")
+    options = parser.parse_args()
+    for name in [options.only] if options.only else TABLES:
+        TABLES[name](max(os.sched_getaffinity(0)), options)
+        print()
 
 
 if __name__ == "__main__":

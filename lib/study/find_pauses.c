@@ -2,8 +2,10 @@
 #include "base/text.h"
 #include "study/claims.h"
 
-/* Back-pressure lets go within microseconds. A watchdog usually acts after the second time. */
-#define SHORTEST_STORM_NS (10 * NS_PER_MS)
+/* Back-pressure lets go long before the link could have carried this much, within these times. */
+#define STORM_BYTES (200 * MEGA)
+#define LEAST_STORM_NS (4 * NS_PER_MS)
+#define SURE_STORM_NS (10 * NS_PER_MS)
 #define USUAL_DETECT_NS (100 * NS_PER_MS)
 
 #define LEAST_IGNORING_FRAMES 4
@@ -41,7 +43,10 @@ static void find_storm(struct claims *claims, const struct subject *subject)
     int64_t detect_ns =
         policy && policy->watchdog.detect_ns ? policy->watchdog.detect_ns : USUAL_DETECT_NS;
     int64_t length_ns = subject->story->longest_spell_ns;
-    if (length_ns < min_i64(SHORTEST_STORM_NS, detect_ns) || subject->story->frames.count < 2)
+    int64_t storm_ns =
+        clamp_i64(scale_i64(8 * STORM_BYTES, NS_PER_SECOND, subject->pauser->tracker.speed_bps),
+                  LEAST_STORM_NS, SURE_STORM_NS);
+    if (length_ns < min_i64(storm_ns, detect_ns) || subject->story->frames.count < 2)
         return;
     bool knows_speed = subject->pauser->speed_bps > 0;
     claims_add(

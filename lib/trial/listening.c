@@ -29,7 +29,9 @@ bool trial_for_listening(struct trial *trial, const struct testbed *testbed,
         if (!testbed_find(testbed, *name))
             return error_set(error, "--port: \"%s\" is not in the testbed, which has %s", *name,
                              known);
-    if (!(trial->ports.items = calloc(MOST_PORTS, sizeof(*trial->ports.items))))
+    trial->ports.items = calloc(MOST_PORTS, sizeof(*trial->ports.items));
+    trial->streams.items = calloc(1, sizeof(*trial->streams.items)); /* to search, in vain */
+    if (!trial->ports.items || !trial->streams.items)
         return error_no_memory(error);
     FOR_EACH(port, testbed->ports) {
         if (is_named(names, port->name)) {
