@@ -152,7 +152,7 @@ def test_mlx5_ports_listen_and_send_nothing():
     with host.started("out.pcapng", "--duration", "150ms", name="capture") as process:
         result = json.loads(host.finish(process, (0,))[0])
     assert [port["counters"]["tx_packets_phy"] for port in result["ports"]] == [0, 0]
-    assert [row["mtu"] for row in host.events("running")] == [9216, 9216]
+    assert [row["mtu"] for row in host.events("running")] == [9216 + 4] * 2  # and a VLAN tag
     assert len(host.events("promiscuous")) == 2 and result["capture"]["missed"] == 0
 
 

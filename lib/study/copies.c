@@ -96,6 +96,7 @@ bool copies_observe(struct study *study, const struct sighting *sighting)
                      : frame->layout.is_response ? LANE_RESPONSES
                                                  : LANE_REQUESTS;
     struct recent_frame *recent = slot_of(study, half, lane, frame->psn);
+    __builtin_prefetch(slot_of(study, half, lane, frame->psn + 2), 1);
     uint32_t psn_and_opcode = frame->psn | (uint32_t)frame->opcode << PSN_BITS;
     uint32_t viewpoint = viewpoint_of(sighting);
     bool is_repeat =
