@@ -41,7 +41,8 @@ def roce(source, destination, qp, psn, opcode=SEND, body=b"x" * 64, tos=ECT, ip_
           else IP(src=source, dst=destination, tos=tos, id=ip_id, ttl=ttl))
     data = bytes(Ether(src=mac_of(source), dst=mac_of(destination)) / ip
                  / UDP(sport=port, dport=4791, chksum=0)
-                 / BTH(opcode=opcode, dqpn=qp, psn=psn % 2**24, ackreq=opcode in (SEND, WRITE, READ))
+                 / BTH(opcode=opcode, dqpn=qp, psn=psn % 2**24,
+                       ackreq=opcode in (SEND, WRITE, READ))
                  / Raw(body))
     return with_ipv6_icrc(data) if ":" in source else data
 
@@ -98,7 +99,8 @@ class Talk:
         self.exchange(range(first_psn, first_psn + 3))
         for psn in range(first_psn + 3, first_psn + 6):
             self.send(psn)
-        return self.answer(first_psn + 3, SEQUENCE_NAK).exchange(range(first_psn + 3, first_psn + 8))
+        self.answer(first_psn + 3, SEQUENCE_NAK)
+        return self.exchange(range(first_psn + 3, first_psn + 8))
 
 
 def pcap_bytes(records, link_type=1, order="<", nanoseconds=True, snap=65535):

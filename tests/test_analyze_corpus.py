@@ -36,7 +36,8 @@ def test_every_total_is_as_expected_and_only_real_faults_are_warned_of():
             expected = {key: int(value) for key, value in row.items() if value}
             assert {key: result["totals"][key] for key in expected} == expected, path
             faults = {"dscp-asymmetric": path.stem in ASYMMETRIC, "loss": "loss_" in path.stem,
-                      "stalled": "stall" in path.stem, "ce-without-cnp": "ce.responder" in path.stem}
+                      "stalled": "stall" in path.stem,
+                      "ce-without-cnp": "ce.responder" in path.stem}
             assert warnings(result) == {name for name in faults if faults[name]}, path
 
 
@@ -107,7 +108,8 @@ def test_each_filter_shows_its_frame_in_real_captures():
 
 
 def test_dcbx_is_decoded():
-    assert [each["pfc"] for each in analyze(found("lldp_dcbx_pfc"))["neighbours"]] == [[2, 4, 5]] * 2
+    hosts = analyze(found("lldp_dcbx_pfc"))["neighbours"]
+    assert [host["pfc"] for host in hosts] == [[2, 4, 5]] * 2
     switch, = analyze(found("lldp_dcbx_switch_app_priority"))["neighbours"]
     assert (switch["system"], switch["pfc"]) == ("leaf0b", [4])
     assert switch["applications"] == [{"selector": "port", "protocol": 3260, "priority": 4}]

@@ -14,7 +14,8 @@ from scapy.layers.l2 import Ether
 
 from captures import (A, A6, B6, C, CE, MS, US, Talk, analyze, block, changed, in_vxlan, pcap,
                       pcap_bytes, pfc, refused, section, warnings)
-from harness import POLICY, PROGRAM, SANITIZED_PROGRAM, findings, invoke, profile, run, tshark, write
+from harness import (POLICY, PROGRAM, SANITIZED_PROGRAM, findings, invoke, profile, run, tshark,
+                     write)
 
 RECORDS = Talk().go_back().exchange([108], tos=CE).cnp().exchange(range(109, 115)).records
 TOTALS = dict(frames=35, roce=35, rocev1=0, cnp=1, ce=1, naks=1, retransmitted=3, pfc=0, pause=0,
@@ -60,7 +61,8 @@ FORMS = {
     "two gzip members": lambda: write("gz", gzip.compress(pcap_bytes(RECORDS)[:999])
                                       + gzip.compress(pcap_bytes(RECORDS)[999:])),
     "cooked": wrapped(lambda d: b"\0\0\0\1\0\6" + d[6:12] + b"\0\0" + d[12:], 113),
-    "cooked v2": wrapped(lambda d: d[12:14] + b"\0\0\0\0\0\2\0\1\0\6" + d[6:12] + b"\0\0" + d[14:], 276),
+    "cooked v2": wrapped(lambda d: d[12:14] + b"\0\0\0\0\0\2\0\1\0\6" + d[6:12] + b"\0\0"
+                         + d[14:], 276),
     "raw IP": wrapped(lambda d: d[14:], 101),
     "VLAN": wrapped(tagged(0x8100)),
     "QinQ": wrapped(tagged(0x88a8, 0x8100)),
@@ -158,8 +160,9 @@ def test_a_run_s_capture_gives_the_run_s_totals_and_pauses(arguments):
 
 
 def test_a_run_s_own_capture_shows_its_loss_and_its_storm():
-    live = run(profile("from: [a, b], to: c, dscp: 0, qps: 2", "to: c, op: read, mtu: 1024, dscp: 0, "
-                       "message: [100, 3000, 65536], rate: 1%, from: d", duration="300us"),
+    live = run(profile("from: [a, b], to: c, dscp: 0, qps: 2",
+                       "from: d, to: c, op: read, mtu: 1024, dscp: 0, message: [100, 3000, 65536],"
+                       " rate: 1%", duration="300us"),
                "--capture", "lossy.pcapng", "--snaplen", 128)
     result = analyze("lossy.pcapng")
     missing = sum(connection["directions"][0]["missing"] for connection in result["connections"]

@@ -1,4 +1,4 @@
-"""Each finding has a capture that raises it and a like one that does not. tshark tries its filter."""
+"""Each finding has a capture that raises it and a like one that does not. tshark tries filters."""
 
 import struct
 
@@ -126,7 +126,8 @@ CASES = {
     "no slowing": ("cnp-ignored", "note", lambda: slowing(5 * US), lambda: slowing(10 * US)),
     "storm": ("pause-storm", "warning", lambda: paused(count=100),
               lambda: paused(count=100, releases=True), *SPEED),
-    "long storm": ("pause-storm", "error", lambda: paused(count=700), lambda: paused(count=9), *SPEED),
+    "long storm": ("pause-storm", "error", lambda: paused(count=700),
+                   lambda: paused(count=9), *SPEED),
     "priority": ("pause-priority", "warning", lambda: paused(0), paused, *POLICY),
     "802.3x": ("pause-priority", "warning", lambda: paused(None), paused, *POLICY),
     "against DCBX": ("pause-priority", "warning", lambda: paused().add(lldp(0x10)),

@@ -12,8 +12,8 @@ import pytest
 from captures import (C, CE, SEQUENCE_NAK, Talk, analyze, changed, in_vxlan, pcap, pfc, refused,
                       warnings)
 from fake_host import FakeHost
-from harness import (PROGRAM, SANITIZED_PROGRAM, changed_policy, invoke, profile, run, total, tshark,
-                     write, write_testbed)
+from harness import (PROGRAM, SANITIZED_PROGRAM, changed_policy, invoke, profile, run, total,
+                     tshark, write, write_testbed)
 
 SENDER = """
 import socket, sys, time
@@ -98,7 +98,8 @@ def test_without_its_trigger_the_recorder_writes_no_frame():
     ("loss", "op: udp, dscp: 0, frame: 1518", "mlx5"), ("ce", "", "mlx5"),
     ("pause", "", "transparent"), ("pause", "", "mlx5")])
 def test_a_run_has_the_same_triggers(kind, flow, nic):
-    path = profile(f"from: [a, b], to: c, start: 1ms, {flow}", "name: calm, to: c, rate: 1%, from: a")
+    path = profile(f"from: [a, b], to: c, start: 1ms, {flow}",
+                   "name: calm, to: c, rate: 1%, from: a")
     result = run(path, "--nic", nic, "--capture", "out.pcapng", "--snaplen", 128, "--trigger", kind,
                  "--pre-trigger", "16KiB")
     trigger = result["capture"]["trigger"]
@@ -109,7 +110,8 @@ def test_a_run_has_the_same_triggers(kind, flow, nic):
 
 def test_the_loss_of_a_run_s_last_frames_fires_too():
     lossy = changed_policy(("trust: dscp", "model: {faults: {loss: 100%}}"))
-    result = run(profile("frames: 5"), "--switch", lossy, "--capture", "out.pcapng", "--trigger", "loss")
+    result = run(profile("frames: 5"), "--switch", lossy, "--capture", "out.pcapng",
+                 "--trigger", "loss")
     assert result["capture"]["trigger"]["kind"] == "loss"
 
 
@@ -142,7 +144,8 @@ def test_a_full_disk_ends_the_capture_with_an_error_and_a_readable_file(name, li
 
 def test_what_a_ring_or_a_nic_drops_is_recorded_in_the_file():
     switch = changed_policy(("trust: dscp", "model: {tester: {loss: 1%}}"))
-    result = run(profile("frames: 3000"), "--switch", switch, "--capture", "out.pcapng", "--snaplen", 128)
+    result = run(profile("frames: 3000"), "--switch", switch, "--capture", "out.pcapng",
+                 "--snaplen", 128)
     assert result["capture"]["missed"] == total(result, "lost") == stated_drops("out.pcapng") > 0
     assert warnings(analyze("out.pcapng")) == set()
 
@@ -158,8 +161,9 @@ def test_mlx5_ports_listen_and_send_nothing():
 
 @contextlib.contextmanager
 def listening(namespace, *arguments):
-    with subprocess.Popen([*namespace, PROGRAM, "capture", "--json", "out.pcapng", *map(str, arguments)],
-                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    command = [*namespace, PROGRAM, "capture", "--json", "out.pcapng", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          text=True) as process:
         try:
             assert any("listening on" in line for line in process.stderr)
             yield process
@@ -196,7 +200,8 @@ def test_a_kernel_interface_is_recorded_until_ctrl_c(bridge, source):
 def test_a_trigger_inside_a_tunnel_or_a_count_ends_it(bridge):
     records = changed(with_event(EVENTS["cnp"]), in_vxlan)
     for options, frames in ((("--trigger", "cnp", "--post-trigger", 1), 123), (("--count", 7), 7)):
-        with listening(bridge, "-i", "ta", "--filter", "udp", "--duration", "60s", *options) as process:
+        with listening(bridge, "-i", "ta", "--filter", "udp", "--duration", "60s",
+                       *options) as process:
             send(bridge, records, gap_s=0)
             assert outcome(process)["capture"]["frames"] == frames
 

@@ -57,7 +57,8 @@ static size_t step_gzip(struct input *input, uint8_t *out, size_t room)
 static size_t step_zstd(struct input *input, uint8_t *out, size_t room)
 {
     struct input_source *source = input->source;
-    ZSTD_outBuffer buffer = {out, room, 0};
+    ZSTD_outBuffer buffer = {.size = room};
+    buffer.dst = out;
     size_t status = ZSTD_decompressStream(source->zstd, &buffer, &source->packed);
     source->is_inside_stream = status != 0;
     if (ZSTD_isError(status))

@@ -187,8 +187,8 @@ static bool take_block(struct reader *reader, uint32_t *type, struct span *body)
 
 static bool next(struct reader *reader, struct record *record)
 {
-    uint32_t type;
-    for (struct span body; take_block(reader, &type, &body);) {
+    uint32_t type = 0;
+    for (struct span body = {0}; take_block(reader, &type, &body);) {
         if (LIKELY(type == BLOCK_PACKET) || type == BLOCK_OLD_PACKET)
             return take_packet(reader, type, body, record);
         if (type == BLOCK_SIMPLE_PACKET)
@@ -209,7 +209,7 @@ bool pcapng_reader_begin(struct reader *reader)
     if (reader->stop_reason || !at || reader_u32(reader, at) != BLOCK_SECTION)
         return false;
     uint32_t type;
-    struct span body;
+    struct span body = {0};
     if (!take_block(reader, &type, &body))
         return false;
     take_section(reader, body);

@@ -257,11 +257,14 @@ static void number_queues(struct discovery *discovery)
 {
     unsigned taken = 0;
     for (size_t group = 0; group < discovery->queues.count; group++) {
-        int number = NONE;
-        FOR_EACH(class, discovery->classes)
-            number = class->group == group && (number == NONE || class->pfc_priority != NONE)
+        int number = 0;
+        bool is_first = true;
+        FOR_EACH(class, discovery->classes) {
+            number = class->group == group && (is_first || class->pfc_priority != NONE)
                          ? class->priority
                          : number;
+            is_first &= class->group != group;
+        }
         if (has_bit(taken, (uint64_t)number))
             number = taken == UINT16_MAX ? number : 31 - __builtin_clz((uint16_t)~taken);
         taken |= 1U << number;

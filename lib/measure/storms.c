@@ -155,8 +155,9 @@ static struct storm_outcome read_outcome(const struct bench *bench, const struct
         NO_ESTIMATE, NO_ESTIMATE,
         plan->recheck_ns && was_held(bench, layout->rechecked, &layout->recheck)};
     const struct flow_counts *burst = outcome_counts(bench, layout->burst);
-    double error_ns = (double)(bench->slack_ns + outcome_time_error_ns(bench) +
-                               layout->drain_ns / layout->burst_frames * bench->probe_frames);
+    double error_ns =
+        (double)(bench->slack_ns + outcome_time_error_ns(bench) +
+                 scale_i64(layout->drain_ns, bench->probe_frames, layout->burst_frames));
     if (outcome.effect == STORM_DROPPED && paused_ns > 0)
         outcome.detect_ns = (struct estimate){(double)(layout->to_xoff_ns + paused_ns), error_ns};
     if (outcome.effect == STORM_DROPPED)

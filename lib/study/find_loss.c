@@ -174,24 +174,32 @@ static void look_for_unanswered(const struct study *study, struct half *half)
         half_note_stall(half, STALL_UNANSWERED, requests->awaited, waited_ns);
 }
 
+static void describe_stall(const struct half *half, char *text, size_t size)
+{
+    struct formatted time = format_time(half->stall_ns);
+    if (half->stall == STALL_SLOW_ANSWER)
+        text_append(text, size, "waited %s for an answer, as behind a pause", time.text);
+    else if (half->stall == STALL_RETRIES)
+        text_append(text, size, "sent the same request again and again, and got no answer for %s",
+                    time.text);
+    else if (half->stall == STALL_UNANSWERED)
+        text_append(text, size, "had no answer to a request for %s, when the capture ended",
+                    time.text);
+    else
+        text_copy(text, size,
+                  "gave a request a PSN that the READ before it had taken, so that it counts "
+                  "as a duplicate and is never carried out. The sender's stack is at fault");
+}
+
 static void find_stalls(struct claims *claims, const struct path *path)
 {
-    static const char *const accounts[] = {
-        [STALL_SLOW_ANSWER] = "waited %s for an answer, as behind a pause",
-        [STALL_RETRIES] = "sent the same request again and again, and got no answer for %s",
-        [STALL_PSN_REUSED] =
-            "gave a request a PSN that the READ before it had taken, so that it counts "
-            "as a duplicate and is never carried out. The sender's stack is at fault",
-        [STALL_UNANSWERED] = "had no answer to a request for %s, when the capture ended",
-    };
     FOR_EACH_LINKED(half, path->halves)
     {
         look_for_unanswered(claims->study, half);
         if (half->stall == STALL_NONE)
             continue;
         char account[256] = "";
-        text_append(account, sizeof(account), accounts[half->stall],
-                    format_time(half->stall_ns).text);
+        describe_stall(half, account, sizeof(account));
         struct gathered stall = {half->stall_ns, 1, half, half->clues[CLUE_STALL]};
         claims_add(claims,
                    claim_of("stalled", SEVERITY_WARNING,

@@ -1,13 +1,13 @@
 # tests/test_unit.py runs these, from this build and from one with sanitizers.
 unit_tests = [
     'analyzer', 'capture', 'checks', 'clock_map', 'curve_fit', 'framer', 'neighbour', 'pacer',
-    'pause_source', 'placement', 'search', 'sequence', 'share', 'statistics', 'timers', 'units',
-    'wire',
+    'pause_source', 'placement', 'recorder', 'search', 'sequence', 'share', 'statistics', 'study',
+    'timers', 'units', 'wire',
 ]
 
 under_test = [
     libs['traffic'], libs['analysis'], libs['fabric'], libs['checks'], libs['host'], libs['measure'],
-    dependency('cmocka'),
+    libs['study'], dependency('cmocka'),
 ]
 support = static_library('support', 'support.c', dependencies: under_test)
 
