@@ -62,10 +62,10 @@ static void tell_absent_ports(const struct bench_session *session)
             is_there |= strcmp(port->name, described->name) == 0;
         char text[3 * NAME_BYTES] = "";
         text_append(text, sizeof(text),
-                    "warning: the switch describes the port %s, which is not among these %zu",
+                    "the switch describes the port %s, which is not among these %zu",
                     described->name, session->bench.envelope.ports.count);
         if (!is_there)
-            session->watch.notify(NULL, text);
+            console_warn(text);
     }
 }
 

@@ -147,7 +147,8 @@ static enum exit_status sniff(const struct capture_options *options, struct reco
         return console_fail(&error);
     recording->settings.filter = NULL; /* the kernel applies it */
     recording->interfaces[recording->settings.interface_count++] = (struct capture_interface){
-        options->interface, "libpcap", options->rig.speed_bps, sniffer_link_type(sniffer)};
+        options->interface,        "libpcap", options->rig.speed_bps, sniffer_link_type(sniffer),
+        options->recording.filter, false};
     if (!recording_open(recording, (uint16_t)options->roce_port, &error)) {
         sniffer_close(sniffer);
         return console_fail(&error);

@@ -40,11 +40,16 @@ enum exit_status console_fail(const struct error *error)
     return EXIT_COULD_NOT_RUN;
 }
 
+void console_warn(const char *text)
+{
+    print_message("warning: ", text);
+}
+
 void console_print_warnings(const struct judgement *judgement)
 {
     FOR_EACH(finding, judgement->findings)
         if (finding->severity >= SEVERITY_WARNING)
-            print_message("warning: ", finding->message);
+            console_warn(finding->message);
 }
 
 /* `timeout` and `sudo` send one signal twice, so only a later one counts as a second. */

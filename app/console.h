@@ -13,6 +13,7 @@ struct host console_host(void);
 /* Prints the error, and returns EXIT_COULD_NOT_RUN. */
 enum exit_status console_fail(const struct error *error);
 
+void console_warn(const char *text);
 void console_print_warnings(const struct judgement *judgement);
 
 /* From now on Ctrl-C ends the trial in good order, and a long one shows its progress. */

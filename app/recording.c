@@ -1,5 +1,8 @@
 #include "recording.h"
 
+#include "console.h"
+
+#include "capture/files.h"
 #include "wire/unwrap.h"
 
 #include <string.h>
@@ -132,12 +135,19 @@ void recording_add_ports(struct recording *recording, const struct trial *trial,
 {
     FOR_EACH(port, trial->ports)
         recording->interfaces[recording->settings.interface_count++] = (struct capture_interface){
-            port->name, testbed ? testbed_find(testbed, port->name)->device : "embedded fabric",
-            port->speed_bps, LINK_ETHERNET};
+            port->name,
+            testbed ? testbed_find(testbed, port->name)->device : "embedded fabric",
+            port->speed_bps,
+            LINK_ETHERNET,
+            recording->settings.filter,
+            !trial->listens};
 }
 
 bool recording_open(struct recording *recording, uint16_t roce_port, struct error *error)
 {
+    if (capture_files_count_earlier(&recording->settings) > 0)
+        console_warn("files of an earlier capture have these names. Those that are not overwritten "
+                     "stay, and do not belong to this one");
     if (recording->settings.trigger.kinds &&
         !(recording->watch =
               trigger_watch_attach(&recording->settings, roce_port, recording->is_filtered)))

@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from captures import (A, A6, B, B6, C, CE, MS, SEQUENCE_NAK, US, Talk, analyze, pcap, roce,
-                      warnings)
+from captures import A, A6, B, B6, C, CE, MS, SEQUENCE_NAK, US, Talk, analyze, pcap, warnings
 from harness import POLICY, findings, tshark
 
 DELAY_NS = 700
@@ -58,7 +57,7 @@ def test_what_the_device_changed_is_shown_in_the_capture_after_it(change, key, n
     near = Talk().exchange(range(12)).records
     result = compare(near, beyond(near, change=change))
     assert (result["between"][key], result["between"]["dropped"]) == (2, 0)
-    finding, = result["findings"]
+    finding, = (finding for finding in result["findings"] if finding["id"].startswith("device"))
     assert (finding["id"], finding["file"], finding["frame"]) == (name, "far.pcap", 5)
     shown = tshark("far.pcap", "frame.number", where=finding["filter"])
     assert shown == ([("5",)] if key == "corrupted" else [("5",), ("9",)])
@@ -79,9 +78,14 @@ def test_a_black_hole_drops_to_the_end():
     talk = Talk().exchange(range(5))
     for _ in range(4):
         talk.send(5, after=70 * MS)
-    bystander = [(400 * MS, roce(C, B, 9, 1)), (401 * MS, roce(C, B, 9, 2))]
-    result = compare(talk.records + bystander, beyond(talk.records[:10] + bystander))
+    result = compare(talk.records, beyond(talk.records[:10]))
     assert result["between"]["dropped"] == 4 and "stalled" in findings(result)
+
+
+def test_a_capture_that_misses_frames_proves_only_the_drop_that_was_made_good():
+    near = Talk().exchange(range(40, 100)).go_back().exchange(range(108, 130)).send(130).records
+    between = compare(near, beyond(near, change=dropping(10, 31, 50, 70, 126, 127)))["between"]
+    assert (between["dropped"], between["paths"][0]["dropped_frames"]) == (1, [127])
 
 
 def test_unrelated_captures_are_said_to_be_so():

@@ -113,8 +113,8 @@ def test_standard_input_may_come_in_crumbs(form):
 
 def test_rotated_files_are_read_in_the_order_of_time():
     names = [pcap(RECORDS[at:at + 2], f"part.pcap{at // 2}") for at in range(0, 35, 2)]
-    result = analyze(*sorted(names), pcap([], "empty.pcap"))
-    assert result["totals"] == TOTALS and warnings(result) == {"loss"}
+    result = analyze(*sorted(names), pcap([], "no-frames.pcap"), write("just-begun.pcap", ""))
+    assert result["totals"] == TOTALS and warnings(result) == {"loss", "file-cut-short"}
     assert (result["findings"][0]["file"], result["findings"][0]["frame"]) == ("part.pcap4", 2)
 
 

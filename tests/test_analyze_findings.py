@@ -1,5 +1,6 @@
 """Each finding has a capture that raises it and a like one that does not. tshark tries filters."""
 
+import random
 import struct
 
 import pytest
@@ -93,6 +94,33 @@ def lldp(pfc_priorities):
         struct.pack(">H", kind << 9 | len(value)) + value for kind, value in values)
 
 
+def marked_for_long(has_cnps):
+    talk = marked(194)
+    for psn in range(120, 150):
+        talk.send(psn, tos=CE, after=MS).answer(psn)
+        if has_cnps:
+            talk.cnp()
+    return talk
+
+
+def half_a_read(skipped):
+    return Talk().send(10, READ, body=reth(1024)).respond(10, 13, skipped).add(lldp(8), 900 * MS)
+
+
+def never_ready(tries):
+    talk = healthy()
+    for _ in range(tries):
+        talk.send(112, after=10 * MS).answer(112, NOT_READY)
+    return talk
+
+
+def throttled(percent):
+    talk = healthy()
+    for _ in range(100):
+        talk.add(pfc(3), (100 - percent) * US).add(pfc(3, 0), percent * US)
+    return talk
+
+
 def out_of_order():
     return healthy().send(113).send(112).answer(113)
 
@@ -113,6 +141,14 @@ CASES = {
                    healthy),
     "lossy class": ("dscp-policy", "warning", lambda: Talk().exchange(range(9), 42, tos=42),
                     healthy, *POLICY),
+    "new DSCP": ("dscp-changed", "warning", lambda: healthy().exchange(range(112, 120), tos=2),
+                 healthy),
+    "one QP's CNPs stop": ("ce-without-cnp", "warning", lambda: marked_for_long(False),
+                           lambda: marked_for_long(True)),
+    "READ stops": ("stalled", "warning", lambda: half_a_read([12, 13]), lambda: half_a_read([])),
+    "never ready": ("stalled", "warning", lambda: never_ready(30), lambda: never_ready(3)),
+    "mostly paused": ("back-pressure", "note", lambda: throttled(90),
+                      lambda: throttled(30), *SPEED),
     "outer DSCP": ("vxlan-dscp", "warning", lambda: changed(healthy(), lambda d: in_vxlan(d, 2)),
                    lambda: changed(healthy(), in_vxlan)),
     "outer ECN": ("vxlan-ecn", "warning", lambda: changed(healthy(), lambda d: in_vxlan(d, 104)),
@@ -138,7 +174,7 @@ CASES = {
              lambda: sending_in_pause(340 * US), *SPEED),
     "no speed": ("speed-unknown", "note", paused, healthy),
     "retries": ("stalled", "warning", lambda: retried(False), lambda: retried(True)),
-    "silence": ("stalled", "warning", lambda: healthy().send(112).add(lldp(8), after=900 * MS),
+    "silence": ("stalled", "warning", lambda: healthy().send(112).send(113).add(lldp(8), 900 * MS),
                 lambda: healthy().add(lldp(8), after=900 * MS)),
     "slow answer": ("stalled", "warning", lambda: healthy().send(112).answer(112, after=900 * MS),
                     lambda: healthy().exchange([112], after=900 * MS)),
@@ -221,10 +257,37 @@ def test_qps_that_all_start_at_psn_0_are_paired_by_their_ports():
     assert result["findings"] == []
 
 
+def test_a_first_answer_to_another_qp_in_step_is_put_right():
+    one, other = (Talk(qps=(0x10 + qp, 0x20 + qp), port=50000 + qp) for qp in range(2))
+    one.send(500).answer(500, after=2 * US).exchange(range(501, 520))
+    other.answer(500, after=2 * US).exchange(range(501, 510))
+    result = analyze(pcap(sorted(one.records + other.records) + [(900 * MS, lldp(8))]))
+    assert [[way["qp"] for way in connection["directions"]]
+            for connection in result["connections"]] == [[0x20, 0x10], [0x21, 0x11]]
+    assert result["findings"] == []
+
+
+def test_copies_are_known_among_many_qps_however_late_they_come():
+    draw, records = random.Random(1), []
+    psns = [draw.randrange(2**24 - 99) for _ in range(400)]
+    template = healthy().records[0][1]
+    for number in range(12000):
+        qp = draw.randrange(len(psns))
+        psns[qp] += 1
+        data = (template[:18] + struct.pack(">H", number) + template[20:46]
+                + struct.pack(">II", 0x100 + qp, psns[qp]))
+        records += [(number * US, data), ((number + 300) * US, data[:22] + b"\x3f" + data[23:])]
+    totals = analyze(pcap(sorted(records)))["totals"]
+    assert (totals["copies"], totals["retransmitted"]) == (12000, 0)
+
+
 def test_a_qp_that_is_used_again_is_no_loss():
     talk = healthy()
     talk.now_ns += 2000 * MS
     assert analyze(pcap(talk.exchange(range(2**24 - 90000, 2**24 - 89990))))["findings"] == []
+    talk = healthy()
+    talk.now_ns, talk.usual = 5000 * MS, dict(port=50001)
+    assert analyze(pcap(talk.exchange(range(100, 112))))["findings"] == []
 
 
 def test_the_most_congested_come_first_and_findings_can_fail_the_command():

@@ -229,3 +229,9 @@ def test_bad_options_are_refused(bridge):
         assert words in refused(*arguments, command="capture")
     assert "ip link" in invoke("capture", "out", "-i", "absent0", prefix=bridge).stderr
     assert not Path("out").exists()
+
+
+def test_a_run_s_filtered_capture_is_not_taken_for_loss():
+    run("incast", "--duration", "1ms", "--capture", "out.pcapng", "--snaplen", 128,
+        "--filter", "ip[1] & 3 == 3")
+    assert warnings(analyze("out.pcapng")) == set()

@@ -3,6 +3,7 @@
 #include "base/format.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
@@ -48,6 +49,19 @@ static const char *extension_of(const char *path)
 {
     const char *dot = strrchr(path, '.');
     return dot && !strchr(dot, '/') ? dot : path + strlen(path);
+}
+
+size_t capture_files_count_earlier(const struct capture_settings *settings)
+{
+    const char *extension = extension_of(settings->path);
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof(pattern), "%.*s_[0-9][0-9][0-9][0-9][0-9]%s",
+             (int)(extension - settings->path), settings->path, extension);
+    glob_t found = {0};
+    size_t count =
+        rotates(settings) && glob(pattern, GLOB_NOSORT, NULL, &found) == 0 ? found.gl_pathc : 0;
+    globfree(&found);
+    return count;
 }
 
 static void name_file(const struct capture_settings *settings, int64_t number, char *path)
@@ -135,7 +149,9 @@ static void end_file(struct capture_files *files)
     }
     if (!files->writer_state)
         return;
-    capture_files_flush(files);
+    /* A network file system may tell of a full disk only when a descriptor is closed. */
+    if (capture_files_flush(files) && close(dup(fileno(files->file))) != 0)
+        files->failure = errno;
     files->writer->end(files->writer_state);
     files->writer_state = NULL;
 }

@@ -7,6 +7,9 @@
 
 struct capture_files;
 
+/* The files that are there already under the names of a rotation. */
+size_t capture_files_count_earlier(const struct capture_settings *settings);
+
 /* Begins the first file. The settings outlive it. Returns NULL on failure. */
 struct capture_files *capture_files_open(const struct capture_settings *settings,
                                          struct error *error);

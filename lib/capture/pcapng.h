@@ -12,11 +12,13 @@ enum block_type {
 
 enum option_code {
     OPTION_END = 0,
+    OPTION_COMMENT = 1,
     SECTION_APPLICATION = 4,
     INTERFACE_NAME = 2,
     INTERFACE_DESCRIPTION = 3,
     INTERFACE_SPEED = 8,
     INTERFACE_RESOLUTION = 9,
+    INTERFACE_FILTER = 11,
     INTERFACE_OFFSET = 14,
     STATISTICS_START = 2,
     STATISTICS_END = 3,
@@ -28,4 +30,4 @@ enum option_code {
 
 enum { BYTE_ORDER_MAGIC = 0x1a2b3c4d, NANOSECOND_DIGITS = 9 };
 
-#define OUR_APPLICATION "rocebench "
+#define COMMENT_OF_RUN "a receiving port of rocebench run"

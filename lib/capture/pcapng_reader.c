@@ -40,11 +40,8 @@ static int64_t number_option(const struct reader *reader, struct span body, uint
     return value.bytes == sizeof(int64_t) ? (int64_t)reader_u64(reader, value.at) : fallback;
 }
 
-static void take_section(struct reader *reader, struct span body)
+static void take_section(struct reader *reader)
 {
-    struct span application = find_option(reader, body, SECTION_BYTES, SECTION_APPLICATION);
-    reader->is_ours = application.bytes >= strlen(OUR_APPLICATION) &&
-                      memcmp(application.at, OUR_APPLICATION, strlen(OUR_APPLICATION)) == 0;
     reader->missed_before = reader_missed(reader);
     reader->interface_count = 0;
 }
@@ -76,6 +73,10 @@ static bool take_interface(struct reader *reader, struct span body)
     };
     struct span name = find_option(reader, body, INTERFACE_BYTES, INTERFACE_NAME);
     text_append(interface->name, sizeof(interface->name), "%.*s", (int)name.bytes, name.at);
+    struct span comment = find_option(reader, body, INTERFACE_BYTES, OPTION_COMMENT);
+    interface->is_of_run = comment.bytes == strlen(COMMENT_OF_RUN) &&
+                           memcmp(comment.at, COMMENT_OF_RUN, comment.bytes) == 0;
+    reader->is_filtered |= find_option(reader, body, INTERFACE_BYTES, INTERFACE_FILTER).bytes > 1;
     set_resolution(interface, find_option(reader, body, INTERFACE_BYTES, INTERFACE_RESOLUTION));
     reader->version++;
     return true;
@@ -194,7 +195,7 @@ static bool next(struct reader *reader, struct record *record)
         if (type == BLOCK_SIMPLE_PACKET)
             return take_simple_packet(reader, body, record);
         if (type == BLOCK_SECTION)
-            take_section(reader, body);
+            take_section(reader);
         else if (type == BLOCK_STATISTICS)
             take_statistics(reader, body);
         else if (!take_interface(reader, body))
@@ -212,7 +213,7 @@ bool pcapng_reader_begin(struct reader *reader)
     struct span body = {0};
     if (!take_block(reader, &type, &body))
         return false;
-    take_section(reader, body);
+    take_section(reader);
     reader->next = next;
     return true;
 }

@@ -1,13 +1,15 @@
 /* pcapng, in this machine's byte order, with nanosecond times and an interface for each port. */
 #include "capture/writer.h"
 
+#include "base/text.h"
 #include "capture/pcapng.h"
 
 #include <string.h>
 
-/* The body of any block but a packet's. Its two strings are names, so they fit. */
+/* The body of any block but a packet's. Its strings are cut to the length of a name, so they fit.
+ */
 struct body {
-    uint8_t bytes[4 * NAME_BYTES];
+    uint8_t bytes[6 * NAME_BYTES];
     size_t length;
 };
 
@@ -54,7 +56,7 @@ static void write_section(FILE *file)
     put(&body, &(uint32_t){BYTE_ORDER_MAGIC}, 4);
     put(&body, (uint16_t[]){1, 0}, 4); /* the format's version */
     put(&body, &(int64_t){-1}, 8);     /* the section's length is not known */
-    put_text_option(&body, SECTION_APPLICATION, OUR_APPLICATION ROCEBENCH_VERSION);
+    put_text_option(&body, SECTION_APPLICATION, "rocebench " ROCEBENCH_VERSION);
     write_block(file, BLOCK_SECTION, &body);
 }
 
@@ -66,6 +68,13 @@ static void write_interface(FILE *file, const struct capture_interface *interfac
     put(&body, &snap_bytes, 4);
     put_text_option(&body, INTERFACE_NAME, interface->name);
     put_text_option(&body, INTERFACE_DESCRIPTION, interface->description);
+    if (interface->is_of_run)
+        put_text_option(&body, OPTION_COMMENT, COMMENT_OF_RUN);
+    if (interface->filter) {
+        char option[NAME_BYTES + 1] = ""; /* its first byte says that text follows */
+        text_copy(option + 1, NAME_BYTES, interface->filter);
+        put_option(&body, INTERFACE_FILTER, option, 1 + strlen(option + 1));
+    }
     if (interface->speed_bps)
         put_option(&body, INTERFACE_SPEED, &interface->speed_bps, 8);
     put_option(&body, INTERFACE_RESOLUTION, &(uint8_t){NANOSECOND_DIGITS}, 1);

@@ -17,7 +17,7 @@ struct playlist_entry {
     int64_t first_ns;
     struct reader *reader;
     struct record first;
-    bool has_first;
+    bool has_first, is_empty;
 };
 
 static bool refuse_link(const char *path, uint32_t link_type, const struct record *record,
@@ -71,12 +71,16 @@ static bool survey(struct playlist *playlist, struct error *error)
     bool has_pipe = false;
     for (size_t i = 0; i < settings->path_count; i++) {
         struct playlist_entry *entry = &playlist->entries[i];
-        *entry = (struct playlist_entry){.path = settings->paths[i], .place = i};
-        if (!begin_entry(entry, error))
-            return false;
+        *entry =
+            (struct playlist_entry){.path = settings->paths[i], .place = i, .first_ns = TIME_NEVER};
         struct stat status;
-        if (strcmp(entry->path, "-") == 0 || stat(entry->path, &status) != 0 ||
-            !S_ISREG(status.st_mode)) {
+        bool is_file = strcmp(entry->path, "-") != 0 && stat(entry->path, &status) == 0 &&
+                       S_ISREG(status.st_mode);
+        /* The newest file of a rotation may have nothing in it yet. */
+        entry->is_empty = is_file && status.st_size == 0 && settings->path_count > 1;
+        if (!entry->is_empty && !begin_entry(entry, error))
+            return false;
+        if (!is_file) {
             has_pipe = true;
             continue;
         }
@@ -151,7 +155,7 @@ static struct vantage *add_vantage(struct playlist *playlist,
                                 .place = place,
                                 .number = (uint32_t)playlist->vantage_count,
                                 .speed_bps = interface->speed_bps,
-                                .is_ours = playlist->reader->is_ours,
+                                .is_of_run = interface->is_of_run,
                                 .is_readable = link_type_is_readable(interface->link_type)};
     text_copy(vantage->name, sizeof(vantage->name), interface->name);
     playlist->vantages[playlist->vantage_count++] = vantage;
@@ -189,8 +193,9 @@ static void end_file(struct playlist *playlist)
     file->frames = playlist->number - file->frames_before;
     file->stop_reason = reader->stop_reason;
     file->missed = reader_missed(reader);
-    file->is_complete =
-        reader->is_ours && file->missed == 0 && reader->stated_frames == file->frames;
+    playlist->input.is_filtered |= reader->is_filtered;
+    file->is_complete = reader->interfaces[0].is_of_run && file->missed == 0 &&
+                        reader->stated_frames == file->frames;
     playlist->input.missed = count_sum(playlist->input.missed, file->missed);
     playlist->bytes_done += reader->input.bytes_read;
     reader_close(reader);
@@ -206,6 +211,12 @@ static bool next_file(struct playlist *playlist, struct record *record)
         if (playlist->present == playlist->settings.path_count || playlist->has_failed)
             return false;
         struct playlist_entry *entry = &playlist->entries[playlist->present];
+        if (entry->is_empty) {
+            playlist->input.files.items[playlist->input.files.count++] = (struct observed_file){
+                entry->path, "it is empty", playlist->number, .missed = UNMEASURED};
+            playlist->present++;
+            continue;
+        }
         if (!entry->reader && !begin_entry(entry, &playlist->failure)) {
             playlist->has_failed = true;
             return false;
@@ -269,7 +280,7 @@ bool playlist_finish(struct playlist *playlist, struct observed_input *input, st
         end_file(playlist);
     *input = playlist->input;
     input->unreadable = playlist->unreadable_frames;
-    input->is_filtered = playlist->settings.filter != NULL;
+    input->is_filtered |= playlist->settings.filter != NULL;
     playlist->input.files.items = NULL;
     return true;
 }

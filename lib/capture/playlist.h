@@ -23,7 +23,7 @@ struct vantage {
     char name[NAME_BYTES];
     uint32_t link_type, place, number;
     int64_t speed_bps;
-    bool is_ours, is_readable;
+    bool is_of_run, is_readable;
     struct filter *filter;
 };
 

@@ -11,6 +11,7 @@ struct file_interface {
     uint32_t link_type;
     int64_t speed_bps; /* 0 unless the file gives it */
     int64_t missed;    /* by the capture's own count, or UNMEASURED */
+    bool is_of_run;
 
     /* For the format's own use. */
     unsigned __int128 ticks_per_s;
@@ -37,7 +38,7 @@ struct reader {
     size_t interface_count, version;
     int64_t missed_before;   /* in earlier sections, or UNMEASURED */
     int64_t stated_frames;   /* that its statistics say that it holds */
-    bool is_ours;            /* rocebench wrote it */
+    bool is_filtered;        /* when it was captured */
     const char *stop_reason; /* a phrase, once it has ended before its end */
 };
 

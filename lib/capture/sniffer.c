@@ -21,10 +21,12 @@ struct sniffer {
     pcap_t *handle;
     const char *name;
     int64_t ns_per_fraction;
+    bool is_rdma;
+    struct filter *filter; /* for an RDMA device, which would not return while it rejects frames */
 
     struct capture *capture;
     int64_t start_ns, end_ns; /* the second counts from the first */
-    int64_t frames, dropped;
+    int64_t frames, latest_ns, dropped;
     uint32_t last_drop_count;
 };
 
@@ -55,9 +57,9 @@ static bool set_filter(struct sniffer *sniffer, const char *text, struct error *
 {
     struct filter *tried = filter_compile(text, sniffer_link_type(sniffer), error);
     struct bpf_program program;
+    if (!tried || sniffer->is_rdma)
+        return (sniffer->filter = tried) != NULL;
     filter_free(tried);
-    if (!tried)
-        return false;
     if (pcap_compile(sniffer->handle, &program, text, 1, PCAP_NETMASK_UNKNOWN) != 0)
         return fail_to_open(sniffer, PCAP_ERROR, error);
     int status = pcap_setfilter(sniffer->handle, &program);
@@ -80,6 +82,7 @@ static bool activate(struct sniffer *sniffer, uint32_t snap_bytes, struct error 
     int status = pcap_activate(handle);
     if (status < 0)
         return fail_to_open(sniffer, status, error);
+    sniffer->is_rdma = pcap_fileno(handle) < 0;
     pcap_setnonblock(handle, 1, message);
     sniffer->ns_per_fraction =
         pcap_get_tstamp_precision(handle) == PCAP_TSTAMP_PRECISION_NANO ? 1 : NS_PER_US;
@@ -106,8 +109,11 @@ struct sniffer *sniffer_open(const char *name, uint32_t snap_bytes, const char *
 
 void sniffer_close(struct sniffer *sniffer)
 {
-    if (sniffer && sniffer->handle)
+    if (!sniffer)
+        return;
+    if (sniffer->handle)
         pcap_close(sniffer->handle);
+    filter_free(sniffer->filter);
     free(sniffer);
 }
 
@@ -123,18 +129,20 @@ static void take_frame(u_char *context, const struct pcap_pkthdr *header, const 
     struct sniffer *sniffer = (struct sniffer *)context;
     int64_t time_ns = header->ts.tv_sec * NS_PER_SECOND +
                       header->ts.tv_usec * sniffer->ns_per_fraction - sniffer->start_ns;
-    if (time_ns <= sniffer->end_ns)
+    sniffer->latest_ns = time_ns;
+    if (time_ns <= sniffer->end_ns &&
+        (!sniffer->filter || filter_passes(sniffer->filter, data, header->caplen, header->len)))
         capture_add(sniffer->capture,
                     &(struct captured_frame){data, time_ns, header->caplen, header->len, 0});
     if (++sniffer->frames % FRAMES_PER_TURN == 0)
         pcap_breakloop(sniffer->handle);
 }
 
-/* An RDMA device has no such count. The kernel's wraps. */
+/* An RDMA device always says 0. The kernel's count wraps. */
 static void count_drops(struct sniffer *sniffer)
 {
     struct pcap_stat counts;
-    if (pcap_stats(sniffer->handle, &counts) != 0)
+    if (sniffer->is_rdma || pcap_stats(sniffer->handle, &counts) != 0)
         return;
     sniffer->dropped += counts.ps_drop + counts.ps_ifdrop - sniffer->last_drop_count;
     sniffer->last_drop_count = counts.ps_drop + counts.ps_ifdrop;
@@ -147,23 +155,26 @@ bool sniffer_run(struct sniffer *sniffer, struct capture *capture, int64_t *dura
     int64_t steady_start_ns =
         clock_ns(CLOCK_MONOTONIC) - (clock_ns(CLOCK_REALTIME) - sniffer->start_ns);
     int64_t now_ns = 0, counted_ns = 0;
+    int64_t settled_ns = 0; /* all frames before this have been taken, however far behind it is */
     struct pollfd ready = {pcap_get_selectable_fd(sniffer->handle), POLLIN, 0};
     int status = 0;
     sniffer->capture = capture;
     sniffer->end_ns = *duration_ns;
     capture_set_start(capture, sniffer->start_ns);
     count_drops(sniffer);
-    while (status != PCAP_ERROR && !capture_is_over(capture) &&
-           now_ns < sniffer->end_ns + LINGER_NS) {
-        if (status == PCAP_ERROR_BREAK || poll(&ready, 1, BLOCK_WAIT_MS) > 0)
-            status = pcap_dispatch(sniffer->handle, -1, take_frame, (u_char *)sniffer);
+    while (status != PCAP_ERROR && !capture_is_over(capture) && settled_ns <= sniffer->end_ns) {
         now_ns = clock_ns(CLOCK_MONOTONIC) - steady_start_ns;
         if (atomic_load(watch->interruptions) > 0)
             sniffer->end_ns = min_i64(sniffer->end_ns, now_ns);
+        int waiting = status == PCAP_ERROR_BREAK ? 1 : poll(&ready, 1, BLOCK_WAIT_MS);
+        status =
+            waiting > 0 ? pcap_dispatch(sniffer->handle, -1, take_frame, (u_char *)sniffer) : 0;
+        settled_ns = max_i64(
+            settled_ns, (status == 0 && waiting >= 0 ? now_ns : sniffer->latest_ns) - LINGER_NS);
         if (now_ns - counted_ns >= BLOCK_WAIT_MS * NS_PER_MS) {
             counted_ns = now_ns;
             count_drops(sniffer);
-            capture_write_some(capture, now_ns - LINGER_NS);
+            capture_write_some(capture, settled_ns);
             watch->show_progress(watch->context, now_ns, *duration_ns);
         }
     }

@@ -9,6 +9,8 @@ struct capture_interface {
     const char *name, *description;
     int64_t speed_bps; /* 0 if it is unknown */
     uint32_t link_type;
+    const char *filter; /* that its frames passed, or NULL */
+    bool is_of_run;     /* so that it has only what was received, and no mirror came first */
 };
 
 struct captured_frame {

@@ -141,7 +141,7 @@ bool report_json(const struct result *result, FILE *out)
     case RESULT_OF_PLAN:
         return json_print(json_with(document, "plan", of_plan(result)), out);
     case RESULT_OF_ANALYZE:
-        return json_print(json_with_observed(document, &result->observed), out);
+        return json_print_observed(document, &result->observed, out);
     case RESULT_OF_RUN:
     case RESULT_OF_CAPTURE:
         return json_print(with_run(document, result), out);

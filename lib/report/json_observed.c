@@ -177,12 +177,9 @@ static json_t *of_between(const struct observed *observed)
                      of_input(&between->downstream));
 }
 
-json_t *json_with_observed(json_t *document, const struct observed *observed)
+static json_t *with_summary(json_t *document, const struct observed *observed)
 {
-    json_t *connections = json_array(), *hosts = json_array(), *pauses = json_array(),
-           *neighbours = json_array();
-    for (size_t i = 0; i < shown_of(observed, observed->connections.count); i++)
-        connections = json_with_item(connections, of_connection(&observed->connections.items[i]));
+    json_t *hosts = json_array(), *pauses = json_array(), *neighbours = json_array();
     for (size_t i = 0; i < shown_of(observed, observed->hosts.count); i++)
         hosts = json_with_item(hosts, of_host(&observed->hosts.items[i]));
     FOR_EACH(pause, observed->pauses)
@@ -196,6 +193,26 @@ json_t *json_with_observed(json_t *document, const struct observed *observed)
     if (observed->between)
         document = json_with(document, "between", of_between(observed));
     document = with_count(document, "connection_count", (int64_t)observed->connections.count);
-    document = json_with(json_with(document, "connections", connections), "hosts", hosts);
+    document = json_with(document, "hosts", hosts);
     return json_with(json_with(document, "pauses", pauses), "neighbours", neighbours);
+}
+
+bool json_print_observed(json_t *document, const struct observed *observed, FILE *out)
+{
+    if (!(document = with_summary(document, observed)))
+        return false;
+    fputc('{', out);
+    json_dumpf(document, out, JSON_FORM | JSON_EMBED);
+    json_decref(document);
+    fputs(",\"connections\":[", out);
+    for (size_t i = 0; i < shown_of(observed, observed->connections.count); i++) {
+        json_t *row = of_connection(&observed->connections.items[i]);
+        if (!row)
+            return false;
+        fputs(i ? "," : "", out);
+        json_dumpf(row, out, JSON_FORM);
+        json_decref(row);
+    }
+    fputs("]}\n", out);
+    return true;
 }

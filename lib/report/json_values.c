@@ -51,7 +51,7 @@ bool json_print(json_t *document, FILE *out)
 {
     if (!document)
         return false;
-    json_dumpf(document, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    json_dumpf(document, out, JSON_FORM);
     fputc('\n', out);
     json_decref(document);
     return true;

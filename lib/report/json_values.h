@@ -11,6 +11,8 @@ json_t *json_of_number(double number);
 /* So do no text, and a file's name that is not UTF-8. */
 json_t *json_of_text(const char *text);
 
+#define JSON_FORM (JSON_COMPACT | JSON_REAL_PRECISION(12))
+
 /* Takes over the document. False if it is NULL. */
 bool json_print(json_t *document, FILE *out);
 
@@ -32,4 +34,5 @@ json_t *json_of_storms(const struct result *result);
 json_t *json_of_neighbour(const struct lldp_neighbour *neighbour);
 json_t *json_of_bits(uint64_t mask); /* their numbers */
 
-json_t *json_with_observed(json_t *document, const struct observed *observed);
+/* Like json_print(). The connections are written one at a time, since they may be very many. */
+bool json_print_observed(json_t *document, const struct observed *observed, FILE *out);

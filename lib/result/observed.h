@@ -11,7 +11,7 @@ struct observed_file {
     const char *stop_reason; /* why it could not be read to its end, or NULL */
     int64_t frames_before, frames, first_ns, last_ns;
     int64_t missed;   /* by its own count, or UNMEASURED */
-    bool is_complete; /* rocebench wrote it, missed nothing, and nothing was taken out since */
+    bool is_complete; /* a run wrote it, missed nothing, and nothing was taken out since */
 };
 
 struct observed_input {

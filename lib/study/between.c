@@ -49,6 +49,9 @@ static bool next_trace(struct matcher *matcher, enum side side, struct trace *tr
                                 (uint8_t)sighting->icrc,
                                 transport_is_reliable(opcode_transport(frame->opcode)) &&
                                     (!frame->layout.is_response || frame->layout.has_payload)};
+        if (UNLIKELY(sighting->is_repeat))
+            matcher->ran_out_of_memory |=
+                !crossings_count_repeat(&matcher->comparison, side, trace);
         return true;
     }
     return false;
@@ -141,10 +144,11 @@ static struct waiting *find_counterpart(struct matcher *matcher, const struct tr
                                         const struct sighting *sighting)
 {
     uint64_t fingerprint = sighting_fingerprint(sighting);
-    struct waiting *waiting, *nearest = NULL, *taken = NULL;
+    struct waiting *nearest = NULL, *taken = NULL;
     int64_t expected_ns = crossings_expected_ns(&matcher->comparison, trace->half), tried = 0;
-    TAILQ_FOREACH(waiting, bucket_of(matcher, fingerprint), link)
-    {
+    for (struct waiting *waiting = TAILQ_FIRST(bucket_of(matcher, fingerprint)), *next; waiting;
+         waiting = next) {
+        next = TAILQ_NEXT(waiting, link);
         if (waiting->fingerprint != fingerprint)
             continue;
         int64_t own_miss_ns = miss_ns(waiting, trace, expected_ns);
@@ -153,7 +157,9 @@ static struct waiting *find_counterpart(struct matcher *matcher, const struct tr
                 !nearest || own_miss_ns < miss_ns(nearest, trace, expected_ns) ? waiting : nearest;
         else if (own_miss_ns < miss_ns(waiting, &waiting->pair[DOWNSTREAM], expected_ns))
             taken = waiting;
-        if (++tried == MOST_ALIKE)
+        else if (trace->place.time_ns - expected_ns > waiting->pair[UPSTREAM].place.time_ns)
+            unlist(matcher, waiting); /* later frames are further still */
+        if (waiting->is_listed && ++tried == MOST_ALIKE)
             break;
     }
     return nearest ? nearest : taken;

@@ -52,6 +52,8 @@ static inline struct formatted name_of(const struct endpoint *endpoint)
 }
 
 void find_loss(struct claims *claims);
+void find_stalls(struct claims *claims, const struct path *path);
+void find_in_marks(struct claims *claims, const struct path *path);
 void find_marks(struct claims *claims);
 void find_pauses(struct claims *claims);
 void find_in_capture(struct claims *claims);

@@ -1,11 +1,16 @@
 /* Remembers recent frames, to tell a mirror's second copy from a frame that was sent again. */
 #include "study/study.h"
+#include "wire/cm.h"
 
 #include <stdlib.h>
 
 /* Two copies from one viewpoint come this close, and those from both sides of a queue this far. */
+#define QUICKER_THAN_TIMEOUT_NS (100 * NS_PER_US)
 #define NEAR_NS (500 * NS_PER_US)
 #define FAR_NS (20 * NS_PER_MS)
+
+/* Or as far as a pause storm lasts, where there is no doubt that the capture has copies. */
+#define FARTHEST_NS (2 * NS_PER_SECOND)
 
 /* CNPs, and ACKs, can be alike in every bit. Two are copies only if they nearly touch. */
 #define ALIKE_NS (2 * NS_PER_US)
@@ -41,12 +46,19 @@ static uint32_t viewpoint_of(const struct sighting *sighting)
     return address ^ (rest + sighting->vantage->number * 0x10801U) * 0x85ebca6bU;
 }
 
+static bool is_usually_twice(const struct study *study, const struct half *half)
+{
+    return half->is_captured_twice ||
+           (half->copies == 0 && 8 * study->copies >= study->totals[TOTAL_FRAMES]);
+}
+
 /* Whether the other end has asked for it again since it was seen. */
-static bool was_prompted(const struct sighting *sighting, const struct recent_frame *earlier)
+static bool was_prompted(const struct sighting *sighting, const struct recent_frame *earlier,
+                         bool is_usual)
 {
     const struct half *half = sighting->half;
     if (opcode_operation(sighting->frame.opcode) == OPCODE_READ_REQUEST && half_is_answered(half) &&
-        half->peer->last_ns > earlier->time_ns && !half->is_captured_twice)
+        half->peer->last_ns > earlier->time_ns && !is_usual && !half->do_ids_vary)
         return true;
     return half->prompted_ns > earlier->time_ns;
 }
@@ -57,35 +69,67 @@ static bool is_copy_of(const struct study *study, const struct sighting *sightin
 {
     const struct frame *frame = &sighting->frame;
     const struct half *half = sighting->half;
+    const struct requests *requests = &half->requests;
     int64_t apart_ns = llabs(sighting->place.time_ns - earlier->time_ns);
+    bool is_usual = is_usually_twice(study, half);
+    bool has_no_sequence =
+        frame->opcode == OPCODE_CNP || opcode_operation(frame->opcode) == OPCODE_ACKNOWLEDGE;
+    bool was_answered = !frame->layout.is_response && half_is_answered(half) &&
+                        psn_widen(requests->acked, frame->psn) < requests->acked;
     if (earlier->ip_id != sighting->ip_id)
         return false;
-    if (earlier->viewpoint != viewpoint || (half->is_captured_twice && half->do_ids_vary))
-        return apart_ns <= FAR_NS;
-    if (apart_ns > NEAR_NS || was_prompted(sighting, earlier))
+    if (earlier->viewpoint != viewpoint)
+        return apart_ns <= (half->do_ids_vary || is_usual ? FARTHEST_NS : FAR_NS);
+    if (half->do_ids_vary && (is_usual || has_no_sequence))
+        return apart_ns <= FARTHEST_NS;
+    if (was_prompted(sighting, earlier, is_usual))
         return false;
     if (half->do_ids_vary)
-        return true;
-    if (frame->opcode == OPCODE_CNP || opcode_operation(frame->opcode) == OPCODE_ACKNOWLEDGE)
+        return apart_ns <= (was_answered ? FAR_NS : NEAR_NS);
+    if (has_no_sequence)
         return study->copies > 0 && apart_ns <= ALIKE_NS;
-    return half->is_captured_twice || frame->layout.is_response ||
-           frame->psn == half->clues[CLUE_FIRST].psn ||
-           frame->psn == (half->requests.last_psn & BTH_24_BITS);
+    if (is_usual || frame->layout.is_response ||
+        (was_answered && frame->psn == half->clues[CLUE_FIRST].psn))
+        return apart_ns <= NEAR_NS;
+    return apart_ns <= QUICKER_THAN_TIMEOUT_NS &&
+           (frame->psn == half->clues[CLUE_FIRST].psn ||
+            frame->psn == (requests->last_psn & BTH_24_BITS));
 }
 
-/* The second copy may be from after the switch has marked the frame. */
-static void count_copy(struct study *study, const struct sighting *sighting,
-                       struct recent_frame *earlier)
+/* Another QP's frame may have taken the first copy's slot. But copies keep their order too. */
+static bool is_copy_of_forgotten(const struct study *study, const struct sighting *sighting,
+                                 uint32_t viewpoint)
+{
+    const struct half *half = sighting->half;
+    const struct requests *requests = &half->requests;
+    int64_t psn = psn_widen(requests->track.next, sighting->frame.psn);
+    bool is_usual = is_usually_twice(study, half);
+    if (!requests->track.has_begun || psn >= requests->track.next || psn < requests->track.first ||
+        sighting->frame.qpn == CM_QPN ||
+        !(is_usual || (viewpoint != half->viewpoint && study->copies > 0)))
+        return false;
+    if (viewpoint != half->viewpoint)
+        return true;
+    return !half->has_two_viewpoints && !requests->is_asked_again &&
+           (half->copies == 0 || psn > psn_widen(psn, half->copied_psn)) &&
+           sighting->place.time_ns - requests->last_ns <= FAR_NS;
+}
+
+/* The second copy may be from after the switch has marked or rewritten the frame. */
+static void count_copy(struct study *study, const struct sighting *sighting, uint32_t viewpoint,
+                       bool was_ce)
 {
     struct half *half = sighting->half;
     study->copies++;
     event_add(&study->twice, sighting);
     half->is_captured_twice |= 4 * ++half->copies >= half->way.frames ||
                                sighting->frame.psn == half->clues[CLUE_FIRST].psn;
-    if (!earlier->is_ce && tos_ecn(sighting->frame.tos) == ECN_CE) {
-        earlier->is_ce = true;
+    half->has_two_viewpoints |= viewpoint != half->viewpoint;
+    if (!sighting->frame.layout.is_response && sighting->frame.opcode != OPCODE_CNP)
+        half->copied_psn = sighting->frame.psn;
+    if (!was_ce && tos_ecn(sighting->frame.tos) == ECN_CE)
         marks_observe_ce(sighting);
-    }
+    marks_observe_dscp(sighting);
 }
 
 bool copies_observe(struct study *study, const struct sighting *sighting)
@@ -103,9 +147,16 @@ bool copies_observe(struct study *study, const struct sighting *sighting)
         recent->half_number == half->number && recent->psn_and_opcode == psn_and_opcode;
     if (UNLIKELY(is_repeat) && recent->nak == sighting->nak &&
         is_copy_of(study, sighting, recent, viewpoint)) {
-        count_copy(study, sighting, recent);
+        count_copy(study, sighting, viewpoint, recent->is_ce);
+        recent->is_ce |= tos_ecn(frame->tos) == ECN_CE;
         return true;
     }
+    if (UNLIKELY(study->copies > 0) && !is_repeat && lane == LANE_REQUESTS &&
+        is_copy_of_forgotten(study, sighting, viewpoint)) {
+        count_copy(study, sighting, viewpoint, viewpoint == half->viewpoint);
+        return true;
+    }
+    half->viewpoint = half->way.frames ? half->viewpoint : viewpoint;
     *recent = (struct recent_frame){
         half->number,    psn_and_opcode,         sighting->place.time_ns,       viewpoint,
         sighting->ip_id, (uint8_t)sighting->nak, tos_ecn(frame->tos) == ECN_CE, false};

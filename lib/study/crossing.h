@@ -18,13 +18,27 @@ struct crossing {
     struct event changes[SIDE_COUNT][CHANGE_COUNT];
 };
 
-/* One half's frames at one vantage point. */
+#define RECENT_LONE_PSNS 32
+
+/* Captures that are started by hand differ by far more. These covered all the traffic. */
+#define FEW_OUTSIDE 3
+
+/* One half's frames at one vantage point. Those that the other does not show are lone. */
 struct passage {
-    int64_t matched, outside;
+    int64_t matched;
     struct lone_frames {
         int64_t count, repairable, last_number;
-        uint32_t last_psn;
-    } lone, at_edge; /* the second may have been in flight when the other capture ended */
-    struct place first_lone;
-    int64_t numbers[MOST_LISTED_DROPS];
+    } lone, at_edge;  /* the second may have been in flight when the other capture ended */
+    int64_t repaired; /* lone frames that were sent again */
+    uint32_t recent_psns[RECENT_LONE_PSNS]; /* of the repairable ones, in a ring */
+    size_t listed;
+    struct listed_frame {
+        struct place place;
+        uint32_t psn;
+        bool is_repaired;
+    } first_lone[MOST_LISTED_DROPS];
+
+    /* From before the other capture's first frame, or after its last. */
+    int64_t outside, late;
+    struct trace first_outside[FEW_OUTSIDE], first_late;
 };

@@ -98,6 +98,45 @@ bool crossings_count_pair(struct comparison *comparison, const struct trace pair
     return true;
 }
 
+/* A lone frame and its resend are counted in either order, and whichever is second finds the other.
+ */
+static bool settle_repair(struct comparison *comparison, enum side side, const struct trace *trace,
+                          int32_t step)
+{
+    uint64_t hash = hash_mix(hash_mix(side, trace->half->number), trace->psn);
+    struct repair *repair = &comparison->repairs[hash % REPAIR_SLOTS];
+    if (repair->check != (uint32_t)(hash >> 32))
+        *repair = (struct repair){(uint32_t)(hash >> 32), 0};
+    bool is_repaired = (int64_t)repair->balance * step < 0;
+    repair->balance = (int32_t)clamp_i64((int64_t)repair->balance + step, INT32_MIN, INT32_MAX);
+    trace->half->passage->repaired += is_repaired;
+    return is_repaired;
+}
+
+bool crossings_count_repeat(struct comparison *comparison, enum side side,
+                            const struct trace *trace)
+{
+    struct passage *passage = passage_of(comparison, side, trace->half);
+    if (passage && settle_repair(comparison, side, trace, 1))
+        for (size_t i = 0; i < passage->listed; i++)
+            passage->first_lone[i].is_repaired |= passage->first_lone[i].psn == trace->psn;
+    return passage != NULL;
+}
+
+/* Once the list is full, only a frame that is known to have been dropped takes a place in it. */
+static void list_lone(struct passage *passage, struct listed_frame frame)
+{
+    size_t at = passage->listed;
+    if (at < MOST_LISTED_DROPS)
+        passage->listed++;
+    else
+        for (at = 0;
+             at < MOST_LISTED_DROPS && (!frame.is_repaired || passage->first_lone[at].is_repaired);)
+            at++;
+    if (at < MOST_LISTED_DROPS)
+        passage->first_lone[at] = frame;
+}
+
 bool crossings_count_lone(struct comparison *comparison, enum side side, const struct trace *trace)
 {
     struct passage *passage = passage_of(comparison, side, trace->half);
@@ -106,22 +145,26 @@ bool crossings_count_lone(struct comparison *comparison, enum side side, const s
     const struct alignment *alignment = &comparison->alignment;
     const struct crossing *crossing = trace->half->path->crossing;
     int64_t due_ns = trace->place.time_ns + (side == UPSTREAM ? 1 : -1) * crossing->expected_ns;
-    if ((due_ns < alignment->first_ns[!side] && crossing->last_matched[side] == 0) ||
-        due_ns > alignment->last_ns[!side] + alignment->spread_ns) {
-        passage->outside++;
+    bool is_late = due_ns > alignment->last_ns[!side] + alignment->spread_ns;
+    if (is_late || (due_ns < alignment->first_ns[!side] && crossing->last_matched[side] == 0)) {
+        comparison->outside++;
+        if (passage->outside++ < FEW_OUTSIDE)
+            passage->first_outside[passage->outside - 1] = *trace;
+        if (is_late && passage->late++ == 0)
+            passage->first_late = *trace;
         return true;
     }
-    int64_t listed = passage->lone.count + passage->at_edge.count;
-    if (listed == 0)
-        passage->first_lone = trace->place;
-    if (listed < MOST_LISTED_DROPS)
-        passage->numbers[listed] = trace->place.number;
+    if (trace->is_repairable)
+        passage->recent_psns[(passage->lone.repairable + passage->at_edge.repairable) %
+                             RECENT_LONE_PSNS] = trace->psn;
+    list_lone(passage, (struct listed_frame){trace->place, trace->psn,
+                                             trace->is_repairable &&
+                                                 settle_repair(comparison, side, trace, -1)});
     struct lone_frames *lone = due_ns + alignment->spread_ns < alignment->last_ns[!side]
                                    ? &passage->lone
                                    : &passage->at_edge;
     lone->count++;
     lone->repairable += trace->is_repairable;
     lone->last_number = trace->place.number;
-    lone->last_psn = trace->is_repairable ? trace->psn : lone->last_psn;
     return true;
 }

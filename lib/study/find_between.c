@@ -1,35 +1,10 @@
 /* From the accounts of a comparison to its rows and findings. */
-#include "study/crossing.h"
+#include "study/fates.h"
 
 #include <stdlib.h>
 
 /* No device delays its quickest frame this long, so the clocks differ. */
 #define LONGEST_LEAST_DELAY_NS (100 * NS_PER_MS)
-
-struct verdicts {
-    struct crossing_row row;
-    struct place first_drop;
-    bool is_lossless;
-};
-
-static bool has_pairs(const struct crossing *crossing)
-{
-    return crossing && crossing->difference_ns.count > 0;
-}
-
-/* A router lowers the TTL. Otherwise the way back shows the lesser difference, whatever the clocks.
- */
-static bool is_reverse(const struct crossing *crossing)
-{
-    const struct crossing *back = crossing->reverse;
-    if (crossing->hops != 0)
-        return crossing->hops < 0;
-    if (!has_pairs(back) || back == crossing)
-        return false;
-    if (!has_pairs(crossing))
-        return !is_reverse(back);
-    return 4 * (crossing->earlier_votes + back->later_votes) > 3 * (crossing->votes + back->votes);
-}
 
 static void relate_clocks(const struct comparison *comparison, struct between *between,
                           int64_t start_difference_ns)
@@ -37,10 +12,10 @@ static void relate_clocks(const struct comparison *comparison, struct between *b
     int64_t least_ns[SIDE_COUNT] = {TIME_NEVER, TIME_NEVER};
     FOR_EACH_LINKED(crossing, comparison->crossings)
     {
-        if (has_pairs(crossing) && is_reverse(crossing))
+        if (crossing_has_pairs(crossing) && crossing_is_reverse(crossing))
             least_ns[DOWNSTREAM] =
                 min_i64(least_ns[DOWNSTREAM], -crossing->difference_ns.max - start_difference_ns);
-        else if (has_pairs(crossing))
+        else if (crossing_has_pairs(crossing))
             least_ns[UPSTREAM] =
                 min_i64(least_ns[UPSTREAM], crossing->difference_ns.min + start_difference_ns);
     }
@@ -63,128 +38,9 @@ static struct spread delay_of(const struct crossing *crossing, int64_t shift_ns)
     delay.min += shift_ns;
     delay.max += shift_ns;
     delay.sum += (double)delay.count * (double)shift_ns;
-    return is_reverse(crossing) ? (struct spread){delay.count, -delay.max, -delay.min, -delay.sum}
-                                : delay;
-}
-
-/* What the receiver acknowledged and nobody sent again did arrive. */
-static int64_t missed_by_capture(const struct half *half, const struct lone_frames *lone)
-{
-    const struct requests *requests = &half->requests;
-    if (half->carries_reads && half->peer && half->peer->requests.track.has_begun)
-        return max_i64(0, lone->repairable - half->responses_repeated - way_resent(&half->way));
-    if (!half_is_answered(half) ||
-        psn_widen(requests->track.next, lone->last_psn) >= requests->acked)
-        return 0;
-    return max_i64(0, lone->repairable - way_resent(&half->way));
-}
-
-static struct lone_frames lone_frames_of(const struct crossing *crossing, enum side side,
-                                         const struct passage *passage)
-{
-    const struct lone_frames *edge = &passage->at_edge;
-    struct lone_frames lone = passage->lone;
-    if (edge->count == 0 || edge->last_number > crossing->last_matched[side])
-        return lone;
-    return (struct lone_frames){lone.count + edge->count, lone.repairable + edge->repairable,
-                                edge->last_number,
-                                edge->repairable ? edge->last_psn : lone.last_psn};
-}
-
-static void list_drops(struct verdicts *verdicts, const struct study *study,
-                       const struct half *half, int64_t dropped)
-{
-    struct crossing_row *row = &verdicts->row;
-    if (dropped == 0)
-        return;
-    row->dropped += dropped;
-    verdicts->is_lossless |= study_is_lossless(study, half->tos, half->pcp);
-    if (!verdicts->first_drop.number ||
-        half->passage->first_lone.number < verdicts->first_drop.number)
-        verdicts->first_drop = half->passage->first_lone;
-    for (int64_t i = 0; i < min_i64(dropped, MOST_LISTED_DROPS); i++) {
-        int64_t number = half->passage->numbers[i], *items = row->dropped_frames.items;
-        size_t at = row->dropped_frames.count;
-        if (at == MOST_LISTED_DROPS && number > items[--at])
-            return;
-        row->dropped_frames.count = at + 1;
-        for (; at > 0 && items[at - 1] > number; at--)
-            items[at] = items[at - 1];
-        items[at] = number;
-    }
-}
-
-static bool misses_frames(const struct crossing *crossing, enum side side)
-{
-    for (const struct half *half = crossing->paths[side]->halves; half; half = half->next) {
-        struct lone_frames lone =
-            half->passage ? lone_frames_of(crossing, side, half->passage) : (struct lone_frames){0};
-        if (lone.count && half->passage->matched && missed_by_capture(half, &lone))
-            return true;
-    }
-    return false;
-}
-
-/* A half of which no frame shows up took another way, unless it got no answer where others crossed.
- */
-static void judge_entry(struct verdicts *verdicts, const struct study *study,
-                        const struct crossing *crossing, enum side side, bool is_exit_thin)
-{
-    FOR_EACH_LINKED(half, crossing->paths[side]->halves)
-    {
-        const struct passage *passage = half->passage;
-        if (!passage)
-            continue;
-        struct lone_frames lone = lone_frames_of(crossing, side, passage);
-        verdicts->row.unjudged +=
-            passage->outside + passage->lone.count + passage->at_edge.count - lone.count;
-        if (passage->matched == 0 &&
-            (!has_pairs(crossing) || half->responses || half_is_answered(half))) {
-            verdicts->row.unjudged += lone.count;
-            continue;
-        }
-        int64_t missed =
-            missed_by_capture(half, &lone) + (is_exit_thin ? lone.count - lone.repairable : 0);
-        verdicts->row.missed_by_capture += missed;
-        list_drops(verdicts, study, half, lone.count - missed);
-    }
-}
-
-static struct verdicts judge(const struct comparison *comparison, const struct crossing *crossing,
-                             const struct claims claims[SIDE_COUNT])
-{
-    enum side entry = is_reverse(crossing) ? DOWNSTREAM : UPSTREAM, exit = !entry;
-    const struct path *path =
-        crossing->paths[entry] ? crossing->paths[entry] : crossing->paths[exit];
-    const struct event *changes = crossing->changes[entry];
-    struct verdicts verdicts = {
-        .row = {
-            .from = path->from->row.address,
-            .to = path->to->row.address,
-            .is_reverse = entry == DOWNSTREAM,
-            .matched = crossing->difference_ns.count,
-            .marked = changes[CHANGE_MARKED].count,
-            .rewritten = changes[CHANGE_DSCP].count,
-            .ecn_changed = changes[CHANGE_ECN].count,
-            .dscp_before = (uint8_t)tos_dscp(changes[CHANGE_DSCP].other_tos),
-            .dscp_after = (uint8_t)tos_dscp(changes[CHANGE_DSCP].tos),
-        }};
-    /* Where no ICRC is right, a mirror has rewritten them all. */
-    if (crossing->paths[exit] && crossing->paths[exit]->icrc_ok > 0)
-        verdicts.row.corrupted = changes[CHANGE_CORRUPTED].count;
-    if (crossing->paths[entry])
-        judge_entry(&verdicts, comparison->studies[entry], crossing, entry,
-                    claims[exit].input->missed > 0 || misses_frames(crossing, entry));
-    FOR_EACH_LINKED(half, crossing->paths[exit] ? crossing->paths[exit]->halves : NULL)
-    {
-        const struct passage *passage = half->passage;
-        int64_t unseen =
-            passage && passage->matched ? lone_frames_of(crossing, exit, passage).count : 0;
-        verdicts.row.unseen_before += unseen;
-        verdicts.row.unjudged +=
-            passage ? passage->outside + passage->lone.count + passage->at_edge.count - unseen : 0;
-    }
-    return verdicts;
+    return crossing_is_reverse(crossing)
+               ? (struct spread){delay.count, -delay.max, -delay.min, -delay.sum}
+               : delay;
 }
 
 static bool is_rewrite_meant(const struct policy *policy, const struct crossing_row *row)
@@ -208,6 +64,8 @@ static void tell_changes(struct claims *claims, const struct crossing *crossing,
                    "%s of %s from %s to %s were marked CE between the two captures",
                    format_count(row->marked).text, counted(row->matched, "frame").text, from.text,
                    to.text);
+    if (row->marked && !row->is_reverse && crossing->paths[UPSTREAM]->events[EVENT_CE].count == 0)
+        find_in_marks(claims, path); /* of which the upstream capture knows nothing */
     if (row->rewritten)
         claims_add(claims,
                    (struct claim){"device-rewrote",
@@ -242,22 +100,21 @@ static void tell_changes(struct claims *claims, const struct crossing *crossing,
                    counted(row->corrupted, "frame").text, from.text, to.text);
 }
 
-static void tell_drops(struct claims *claims, const struct verdicts *verdicts)
+static void tell_drops(struct claims *claims, const struct fates *fates)
 {
-    const struct crossing_row *row = &verdicts->row;
+    const struct crossing_row *row = &fates->row;
     if (row->dropped)
-        claims_add(claims,
-                   (struct claim){"device-dropped",
-                                  verdicts->is_lossless ? SEVERITY_ERROR : SEVERITY_WARNING,
-                                  CAUSE_NETWORK, row->dropped, verdicts->first_drop,
-                                  filter_of_frames(claims->input, row->dropped_frames.items,
-                                                   row->dropped_frames.count)},
-                   "%s of %s from %s to %s %s dropped between the two captures%s",
-                   format_count(row->dropped).text,
-                   counted(row->dropped + row->matched + row->missed_by_capture, "frame").text,
-                   address_format_ip(&row->from).text, address_format_ip(&row->to).text,
-                   row->dropped == 1 ? "was" : "were",
-                   verdicts->is_lossless ? ", in a lossless class" : "");
+        claims_add(
+            claims,
+            (struct claim){"device-dropped", fates->is_lossless ? SEVERITY_ERROR : SEVERITY_WARNING,
+                           CAUSE_NETWORK, row->dropped, fates->first_drop,
+                           filter_of_frames(claims->input, row->dropped_frames.items,
+                                            row->dropped_frames.count)},
+            "%s of %s from %s to %s %s dropped between the two captures%s",
+            format_count(row->dropped).text,
+            counted(row->dropped + row->matched + row->missed_by_capture, "frame").text,
+            address_format_ip(&row->from).text, address_format_ip(&row->to).text,
+            row->dropped == 1 ? "was" : "were", fates->is_lossless ? ", in a lossless class" : "");
 }
 
 static void add_row(struct crossing_row *sum, const struct crossing_row *row)
@@ -287,13 +144,18 @@ static void tell_limits(struct claims *claims, const struct comparison *comparis
         claims_add(claims, claim,
                    "%s are in one capture only and yet were delivered, so the other missed them",
                    counted(sum->missed_by_capture + sum->unseen_before, "frame").text);
+    claim.id = "clock-drift";
+    if (sum->delay_ns.count && sum->delay_ns.min < 0)
+        claims_add(claims, claim,
+                   "some frames seem to arrive %s before they leave, so the two clocks drift or "
+                   "jitter, and no delay is surer than that",
+                   format_time(-sum->delay_ns.min).text);
     claim.id = "not-compared";
     if (sum->unjudged)
-        claims_add(
-            claims, claim,
-            "%s came while the other capture was not running, or are of QPs that it never shows, "
-            "and so were not judged",
-            counted(sum->unjudged, "frame").text);
+        claims_add(claims, claim,
+                   "%s in one capture alone could not be judged: the other was not running, never "
+                   "shows their QP, or misses frames itself",
+                   counted(sum->unjudged, "frame").text);
     claim.severity = SEVERITY_WARNING;
     if (sum->matched == 0)
         claims_add(claims, claim, "the two captures have no RoCE frame in common");
@@ -325,12 +187,15 @@ bool crossings_conclude(struct comparison *comparison, struct between *between,
               calloc(comparison->index.count + 1, sizeof(struct crossing_row))))
         return false;
     relate_clocks(comparison, between, start_difference_ns);
+    bool is_thin[SIDE_COUNT] = {claims[UPSTREAM].input->missed > 0,
+                                claims[DOWNSTREAM].input->missed > 0};
+    fates_find_thin_sides(comparison, is_thin);
     FOR_EACH_LINKED(crossing, comparison->crossings)
     {
-        struct verdicts verdicts = judge(comparison, crossing, claims);
-        struct crossing_row *row = &verdicts.row;
+        struct fates fates = fates_of(comparison, crossing, is_thin);
+        struct crossing_row *row = &fates.row;
         row->delay_ns = delay_of(crossing, start_difference_ns - between->clock_offset_ns);
-        tell_drops(&claims[row->is_reverse], &verdicts);
+        tell_drops(&claims[row->is_reverse], &fates);
         tell_changes(&claims[!row->is_reverse], crossing, row);
         add_row(&between->sum, row);
         between->crossings.items[between->crossings.count++] = *row;

@@ -91,6 +91,9 @@ void find_in_capture(struct claims *claims)
     tell(claims, "snaplen-too-short", SEVERITY_WARNING, &study->headless,
          "lost part of their headers to the snap length, and count as malformed. Capture at least "
          "128 bytes");
+    tell(claims, "snaplen-too-short", SEVERITY_WARNING, &study->unreadable_answers,
+         "lost the header that tells a NAK from an ACK, so no NAK is counted. Capture at least 128 "
+         "bytes");
     tell(claims, "malformed", SEVERITY_NOTE, &study->malformed,
          "could not be read: their lengths contradict each other, or their headers are cut off");
     tell(claims, "not-followed", SEVERITY_WARNING, &study->unfollowed,
@@ -101,8 +104,8 @@ void find_in_capture(struct claims *claims)
         claims_add(
             claims, own_claim("no-roce", SEVERITY_NOTE, &(struct event){0}), "%s",
             claims->input->left_out && !study->totals[TOTAL_FRAMES]
-                ? "the filter or the time window left no frame. For tagged frames, start a filter "
-                  "with `vlan and`"
+                ? "the filter or the time window left no frame. A filter sees a tunnel's outer "
+                  "header, and for tagged frames must start with `vlan and`"
                 : "the capture has no RoCE. tcpdump on a host sees none that its NIC handles: "
                   "use the NIC's RDMA sniffer device, or a mirror port");
 }
@@ -115,8 +118,9 @@ static void find_in_file(struct claims *claims, const struct observed_file *file
         claims_add(claims, own_claim("file-cut-short", SEVERITY_WARNING, &last),
                    "%s is cut short after %s: %s. The result is of what came before", file->name,
                    counted(file->frames, "frame").text, file->stop_reason);
+    int64_t slack_ns = clamp_i64((file->last_ns - file->first_ns) / 2, 0, OVERLAP_NS);
     if (file > claims->input->files.items && file->frames &&
-        file->first_ns < file[-1].last_ns - OVERLAP_NS)
+        file->first_ns < file[-1].last_ns - slack_ns)
         claims_add(
             claims,
             own_claim("files-overlap", SEVERITY_WARNING,

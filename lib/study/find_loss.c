@@ -1,4 +1,4 @@
-/* Findings from PSNs and NAKs: loss, refusals and stalls; and the gaps that are the capture's own.
+/* Findings from PSNs and NAKs: loss and refusals; and the gaps that are the capture's own.
  */
 #include "base/text.h"
 #include "study/claims.h"
@@ -158,57 +158,6 @@ static void find_refusals(struct claims *claims, const struct path *path)
                    counted(not_ready.count, "time").text);
 }
 
-/* A capture that shows no answers at all, or misses frames, may just have missed this one. */
-static void look_for_unanswered(const struct study *study, struct half *half)
-{
-    const struct requests *requests = &half->requests;
-    int64_t waited_ns =
-        study->last_ns - max_i64(requests->awaited.place.time_ns, requests->acked_ns);
-    bool hears_peer =
-        half_is_answered(half) || (half->pairing == PAIRED_BY_CM && half->path->reverse->halves);
-    bool is_sure =
-        half->pairing != PAIRED_BY_GUESS && (half->way.missing == 0 || half->way.timeouts > 0);
-    if (requests->awaited.place.number && transport_is_reliable(half->transport) && hears_peer &&
-        is_sure && !requests->is_closed && waited_ns >= STALL_NS &&
-        psn_widen(requests->track.next, requests->awaited.psn) >= requests->acked)
-        half_note_stall(half, STALL_UNANSWERED, requests->awaited, waited_ns);
-}
-
-static void describe_stall(const struct half *half, char *text, size_t size)
-{
-    struct formatted time = format_time(half->stall_ns);
-    if (half->stall == STALL_SLOW_ANSWER)
-        text_append(text, size, "waited %s for an answer, as behind a pause", time.text);
-    else if (half->stall == STALL_RETRIES)
-        text_append(text, size, "sent the same request again and again, and got no answer for %s",
-                    time.text);
-    else if (half->stall == STALL_UNANSWERED)
-        text_append(text, size, "had no answer to a request for %s, when the capture ended",
-                    time.text);
-    else
-        text_copy(text, size,
-                  "gave a request a PSN that the READ before it had taken, so that it counts "
-                  "as a duplicate and is never carried out. The sender's stack is at fault");
-}
-
-static void find_stalls(struct claims *claims, const struct path *path)
-{
-    FOR_EACH_LINKED(half, path->halves)
-    {
-        look_for_unanswered(claims->study, half);
-        if (half->stall == STALL_NONE)
-            continue;
-        char account[256] = "";
-        describe_stall(half, account, sizeof(account));
-        struct gathered stall = {half->stall_ns, 1, half, half->clues[CLUE_STALL]};
-        claims_add(claims,
-                   claim_of("stalled", SEVERITY_WARNING,
-                            half->stall == STALL_PSN_REUSED ? CAUSE_HOST : CAUSE_NETWORK, &stall),
-                   "the connection from %s to QP 0x%06x of %s stalled: it %s",
-                   name_of(path->from).text, half->key.qpn, name_of(path->to).text, account);
-    }
-}
-
 static bool is_whole_record(const struct claims *claims)
 {
     FOR_EACH(file, claims->input->files)
@@ -269,6 +218,9 @@ static void find_gaps(struct claims *claims, const struct path *path)
 
 void find_loss(struct claims *claims)
 {
+    FOR_EACH_LINKED(path, claims->study->paths)
+    FOR_EACH_LINKED(half, path->halves)
+    claims->study->has_gaps |= half->way.missing > 0;
     FOR_EACH_LINKED(path, claims->study->paths)
     {
         struct losses by_class[2] = {0};

@@ -5,6 +5,9 @@
 /* A receiver answers a mark within this. */
 #define CNP_DELAY_NS (10 * NS_PER_US)
 
+#define LONGEST_CNP_PERIOD_NS (10 * NS_PER_MS)
+#define LEAST_UNANSWERED_MARKS 16
+
 #define LEAST_FRAMES_FOR_ALL_CE 4
 #define LEAST_IGNORED_CNPS 8
 #define LEAST_WATCHED_BLOCKS 4
@@ -98,6 +101,27 @@ static void find_lossy_class(struct claims *claims, const struct path *path)
                class ? class->name : "");
 }
 
+static void find_change(struct claims *claims, const struct path *path)
+{
+    const struct event *event = &path->events[EVENT_DSCP_CHANGED];
+    const struct policy *policy = claims->study->settings.policy;
+    if (event->count == 0)
+        return;
+    const struct traffic_class *class =
+        policy ? policy_classify(policy, tos_dscp(event->other_tos), event->pcp) : NULL;
+    bool is_meant = class && (class == policy_classify(policy, tos_dscp(event->tos), event->pcp) ||
+                              (origin_has(&class->origin, "rewrite_dscp") &&
+                               class->rewrite_dscp == tos_dscp(event->tos)));
+    claims_add(claims,
+               claim_of("dscp-changed", is_meant ? SEVERITY_NOTE : SEVERITY_WARNING, CAUSE_NETWORK,
+                        event, filter_of_dscp(path, event->tos)),
+               "%s from %s to %s had another DSCP than their connection began with, the first %u "
+               "in place of %u. "
+               "A device rewrites it, or the sender's settings changed",
+               counted(event->count, "frame").text, name_of(path->from).text,
+               name_of(path->to).text, tos_dscp(event->tos), tos_dscp(event->other_tos));
+}
+
 static void find_in_tunnel(struct claims *claims, const struct path *path)
 {
     const struct event *dscp = &path->events[EVENT_VXLAN_DSCP],
@@ -162,7 +186,28 @@ static bool is_ce_from_source(const struct path *path)
            (path->to->marked_paths == 1 || is_all_ce(path->reverse));
 }
 
-static void find_in_marks(struct claims *claims, const struct path *path)
+/* A receiver may space its CNPs by milliseconds, and a mirror may miss some. */
+static void find_unanswered_qps(struct claims *claims, const struct path *path)
+{
+    FOR_EACH_LINKED(half, path->halves)
+    {
+        const struct marks_run *run = &half->longest_without_cnp;
+        if (!half->peer || half->pairing == PAIRED_BY_GUESS ||
+            run->count < LEAST_UNANSWERED_MARKS ||
+            run->length_ns < (half->peer->way.cnps ? LONGEST_CNP_PERIOD_NS : CNP_DELAY_NS))
+            continue;
+        claims_add(claims,
+                   (struct claim){"ce-without-cnp",
+                                  claims->study->has_gaps ? SEVERITY_NOTE : SEVERITY_WARNING,
+                                  CAUSE_HOST, run->count, run->first, filter_of_ecn(path, ECN_CE)},
+                   "%s from %s reached QP 0x%06x of %s marked CE in %s, and no CNP went back for "
+                   "them, though others did",
+                   counted(run->count, "frame").text, name_of(path->from).text, half->key.qpn,
+                   name_of(path->to).text, format_time(run->length_ns).text);
+    }
+}
+
+void find_in_marks(struct claims *claims, const struct path *path)
 {
     const struct event *ce = &path->events[EVENT_CE];
     struct display_filter filter = filter_of_ecn(path, ECN_CE);
@@ -177,6 +222,8 @@ static void find_in_marks(struct claims *claims, const struct path *path)
             ce->tos, tos_of(tos_dscp(ce->tos), ECN_ECT0));
         return;
     }
+    if (path->reverse->events[EVENT_CNP].count > 0)
+        find_unanswered_qps(claims, path);
     if (path->reverse->events[EVENT_CNP].count > 0 ||
         claims->study->last_ns - ce->first.time_ns < CNP_DELAY_NS)
         return;
@@ -254,6 +301,7 @@ void find_marks(struct claims *claims)
     {
         find_lossy_class(claims, path);
         find_asymmetry(claims, path);
+        find_change(claims, path);
         find_in_tunnel(claims, path);
         find_in_marks(claims, path);
         find_in_cnps(claims, path);

@@ -37,6 +37,20 @@ static struct subject subject_of(const struct pauser *pauser, unsigned timer)
     return subject;
 }
 
+static void find_back_pressure(struct claims *claims, const struct subject *subject)
+{
+    int64_t paused_ns =
+        series_total(&subject->pauser->tracker.timers[subject->timer].series, PAUSE_PAUSED_NS);
+    int64_t whole_ns = claims->study->last_ns - claims->study->first_ns;
+    if (subject->pauser->speed_bps && paused_ns >= NS_PER_MS && paused_ns > whole_ns / 2)
+        claims_add(claims,
+                   (struct claim){"back-pressure", SEVERITY_NOTE, CAUSE_NETWORK, paused_ns,
+                                  subject->story->frames.first, subject->filter},
+                   "%s kept %s paused for %d%% of the capture, in %s", subject->who, subject->what,
+                   (int)scale_i64(paused_ns, 100, max_i64(whole_ns, paused_ns)),
+                   counted(subject->story->episodes, "episode").text);
+}
+
 static void find_storm(struct claims *claims, const struct subject *subject)
 {
     const struct policy *policy = claims->study->settings.policy;
@@ -46,8 +60,10 @@ static void find_storm(struct claims *claims, const struct subject *subject)
     int64_t storm_ns =
         clamp_i64(scale_i64(8 * STORM_BYTES, NS_PER_SECOND, subject->pauser->tracker.speed_bps),
                   LEAST_STORM_NS, SURE_STORM_NS);
-    if (length_ns < min_i64(storm_ns, detect_ns) || subject->story->frames.count < 2)
+    if (length_ns < min_i64(storm_ns, detect_ns) || subject->story->frames.count < 2) {
+        find_back_pressure(claims, subject);
         return;
+    }
     bool knows_speed = subject->pauser->speed_bps > 0;
     claims_add(
         claims,
@@ -55,7 +71,7 @@ static void find_storm(struct claims *claims, const struct subject *subject)
                        knows_speed && length_ns >= detect_ns ? SEVERITY_ERROR : SEVERITY_WARNING,
                        CAUSE_NETWORK, length_ns, subject->story->longest_spell_start,
                        subject->filter},
-        "%s kept %s paused for %s without a release%s. That is a pause storm: it is a stuck "
+        "%s kept %s paused for %s with hardly a break%s. That is a pause storm: it is a stuck "
         "receiver, or is itself paused by one",
         subject->who, subject->what, format_time(length_ns).text,
         knows_speed ? "" : ", if the link is slow enough for each pause to last until the next");
@@ -95,7 +111,8 @@ static void find_ignored(struct claims *claims, const struct subject *subject)
     bool is_toward = story->toward.count > 0;
     const struct event *data = is_toward ? &story->toward : &story->undirected;
     const struct path *path = is_toward ? story->toward_path : story->undirected_path;
-    if (data->count < LEAST_IGNORING_FRAMES || (!is_toward && subject->pauser->is_station))
+    if (data->count < LEAST_IGNORING_FRAMES ||
+        (!is_toward && !pauser_has_unknown_data(subject->pauser)))
         return;
     claims_add(
         claims,

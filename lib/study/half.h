@@ -27,6 +27,7 @@ struct endpoint {
     struct endpoint *next;
     struct host_row row;
     int64_t marked_paths; /* that bring it CE */
+    bool has_answered;
 
     /* The queue that its arrivals would build on a link of half the speed. */
     double queue_bytes, deepest_bytes;
@@ -39,6 +40,7 @@ enum path_event {
     EVENT_CE,
     EVENT_NOT_ECT,
     EVENT_LOSSY_CLASS,
+    EVENT_DSCP_CHANGED,
     EVENT_CNP,
     EVENT_CNP_CLASS,
     EVENT_VXLAN_DSCP,
@@ -99,8 +101,10 @@ enum clue_kind {
 enum stall_kind {
     STALL_NONE,
     STALL_SLOW_ANSWER,
+    STALL_UNFINISHED,
     STALL_RETRIES,
     STALL_PSN_REUSED,
+    STALL_NOT_READY,
     STALL_UNANSWERED
 };
 
@@ -108,7 +112,7 @@ enum pairing { UNPAIRED, PAIRED_BY_CM, PAIRED_BY_PSN, PAIRED_BY_GUESS };
 
 struct requests {
     struct psn_track track;
-    int64_t last_psn, last_ns;
+    int64_t last_psn, last_number, last_ns;
     int64_t acked, acked_ns; /* the first PSN that is not acknowledged, and when it last moved */
 
     /* The newest request is a READ. The PSNs that it takes depend on a path MTU not yet known. */
@@ -117,7 +121,8 @@ struct requests {
     uint32_t least_mtu_bytes;
 
     struct clue awaited; /* the newest that asks for an answer */
-    bool is_asked_again, is_resending, is_closed;
+    int64_t awaited_count, awaited_when_acked;
+    bool is_asked_again, is_resending, is_inside_message, is_closed;
     enum resend_cause asked_for, cause;
     int64_t asked_psn, late_run, retry_psn, retry_since_ns, retries;
 };
@@ -134,22 +139,34 @@ struct half {
     struct path *path;
     struct half *peer;
     uint32_t number, mtu_bytes;
+    uint32_t viewpoint, copied_psn; /* of its first frame; and its newest request that came twice */
     uint16_t source_port, last_ip_id;
     uint8_t tos, pcp; /* of its first frame that is not a CNP */
+    uint8_t data_tos; /* of its first frame with a payload */
+    bool has_data_tos;
     uint8_t transport;
     bool has_transport, do_ids_vary, is_captured_twice, is_inside_response, is_listed;
-    bool carries_reads;
+    bool carries_reads, has_two_viewpoints;
     bool is_ours; /* a run of this program sent it */
-    int64_t last_ns, prompted_ns, copies, responses, responses_repeated;
+    int64_t last_ns, prompted_ns, copies, responses;
     struct way way;
     struct requests requests;
     struct reaction reaction;
     struct psn_track read_data;
+    struct marks_run {
+        struct place first;
+        int64_t count, length_ns;
+    } since_cnp, longest_without_cnp;
 
     struct half *next, *next_unpaired;
+    struct hint {
+        uint64_t key; /* a hash of the path, of an early request's PSN, and perhaps of its port */
+        struct half *half; /* NULL if several have that key */
+    } hints[4];
+    size_t hint_count;
     enum pairing pairing;
     enum stall_kind stall;
-    int64_t stall_ns, failed_pairings;
+    int64_t stall_ns, failed_pairings, go_backs;
     struct clue clues[CLUE_COUNT];
     struct passage *passage; /* between two captures */
 };
@@ -167,4 +184,11 @@ static inline bool transport_is_connected(unsigned transport)
 static inline bool half_is_answered(const struct half *half)
 {
     return half->peer && half->peer->responses > 0;
+}
+
+/* Where QPs move in step, only the source port tells one's answers from another's. */
+static inline bool half_has_sure_peer(const struct half *half)
+{
+    return half->pairing == PAIRED_BY_CM ||
+           (half->pairing == PAIRED_BY_PSN && half->source_port == half->peer->source_port);
 }

@@ -3,6 +3,30 @@
 #include "study/study.h"
 #include "wire/tag.h"
 
+void marks_observe_dscp(const struct sighting *sighting)
+{
+    struct half *half = sighting->half;
+    struct event *event = &half->path->events[EVENT_DSCP_CHANGED];
+    if (!sighting->frame.layout.has_payload ||
+        !transport_is_connected(opcode_transport(sighting->frame.opcode)))
+        return;
+    half->data_tos = half->has_data_tos ? half->data_tos : sighting->frame.tos;
+    half->has_data_tos = true;
+    if (LIKELY(tos_dscp(sighting->frame.tos) == tos_dscp(half->data_tos)))
+        return;
+    event_add(event, sighting);
+    event->other_tos = event->count == 1 ? half->data_tos : event->other_tos;
+}
+
+static void extend_run(struct half *half, struct place now)
+{
+    struct marks_run *run = &half->since_cnp;
+    run->first = run->count++ ? run->first : now;
+    run->length_ns = now.time_ns - run->first.time_ns;
+    if (run->count > half->longest_without_cnp.count)
+        half->longest_without_cnp = *run;
+}
+
 void marks_observe_ce(const struct sighting *sighting)
 {
     const struct frame *frame = &sighting->frame;
@@ -10,6 +34,7 @@ void marks_observe_ce(const struct sighting *sighting)
     if (frame->kind != FRAME_ROCE_V2 || frame->opcode == OPCODE_CNP)
         return;
     sighting->half->way.ce++;
+    extend_run(sighting->half, sighting->place);
     path->to->marked_paths += path->events[EVENT_CE].count == 0;
     event_add(&path->events[EVENT_CE], sighting);
     if (frame_has_our_tag(frame)) {
@@ -77,6 +102,7 @@ void marks_observe(struct study *study, const struct sighting *sighting)
     study->roce_priorities |= 1U << study_priority(study, frame->tos, sighting->wrapping.pcp);
     if (tos_ecn(frame->tos) == ECN_CE)
         marks_observe_ce(sighting);
+    marks_observe_dscp(sighting);
     if (frame->layout.has_payload) {
         path->data_tos = frame->tos;
         path->data_pcp = sighting->wrapping.pcp;

@@ -7,17 +7,24 @@
 #define MOST_BEHIND_PSNS (1 << 17)
 #define MOST_UNSEEN_PSNS 1024
 
-#define MOST_CANDIDATES 4096
+#define MOST_CANDIDATES 256
+
+/* A pair whose ports differ may be wrong, until it has had this many responses. */
+#define CONTESTED_RESPONSES 64
+
+#define ANY_PORT (-1)
 
 /* The evidence for a candidate, the strongest first. */
 enum { IS_OUTSTANDING = 8, HAS_SAME_PORT = 4, WAS_REQUESTED = 2, HAS_SAME_QPN = 1 };
 enum { IS_CERTAIN = IS_OUTSTANDING | HAS_SAME_PORT | WAS_REQUESTED };
 
+/* Its round trips may have been another QP's. */
 static void unpair(struct half *half)
 {
     struct half *peer = half->peer;
     if (!peer)
         return;
+    half->way.round_trip_ns = peer->way.round_trip_ns = (struct spread){0};
     half->peer = peer->peer = NULL;
     half->pairing = peer->pairing = UNPAIRED;
     half->failed_pairings = peer->failed_pairings = 0;
@@ -27,8 +34,10 @@ static void unpair(struct half *half)
 
 static void pair(struct half *one, struct half *other, enum pairing pairing)
 {
-    unpair(one);
-    unpair(other);
+    if (one->peer != other) {
+        unpair(one);
+        unpair(other);
+    }
     one->peer = other;
     other->peer = one;
     one->pairing = other->pairing = pairing;
@@ -72,7 +81,7 @@ static struct cm_request *request_slot(struct study *study, const struct path *p
 static void connect_anew(struct half *half, uint32_t mtu_bytes)
 {
     half->requests = (struct requests){.track.gaps = half->requests.track.gaps};
-    half->read_data.has_begun = false;
+    half->read_data.has_begun = half->has_data_tos = false;
     half->mtu_bytes = mtu_bytes;
 }
 
@@ -130,6 +139,43 @@ static int evidence_for(struct study *study, const struct sighting *sighting,
            (candidate->key.qpn == sighting->frame.qpn ? HAS_SAME_QPN : 0);
 }
 
+static uint64_t hint_key(const struct path *path, uint32_t psn, int32_t port)
+{
+    return hash_mix(hash_mix(hash_of(&path->key, sizeof(path->key)), psn), (uint64_t)port);
+}
+
+/* By these a response finds its requester at once, among however many that wait. */
+void pairing_leave_hint(struct study *study, const struct sighting *sighting)
+{
+    struct half *half = sighting->half;
+    const int32_t ports[] = {sighting->source_port, ANY_PORT};
+    for (size_t i = 0; i < COUNT_OF(ports) && half->hint_count < COUNT_OF(half->hints); i++) {
+        struct hint hint = {hint_key(half->path, sighting->frame.psn, ports[i]), half};
+        struct hint *same = index_find(&study->hint_index, &hint.key, sizeof(hint.key));
+        if (same) {
+            same->half = same->half == half ? half : NULL;
+            continue;
+        }
+        half->hints[half->hint_count] = hint;
+        study->ran_out_of_memory |=
+            !index_add(&study->hint_index, &half->hints[half->hint_count++], sizeof(hint.key));
+    }
+}
+
+static bool follow_hint(struct study *study, const struct sighting *sighting, int32_t port)
+{
+    uint64_t key = hint_key(sighting->half->path->reverse, sighting->frame.psn, port);
+    const struct hint *hint = index_find(&study->hint_index, &key, sizeof(key));
+    struct half *requester = hint ? hint->half : NULL;
+    int evidence = requester ? evidence_for(study, sighting, requester) : -1;
+    if (evidence < IS_OUTSTANDING ||
+        (requester->peer && (half_has_sure_peer(requester) || !(evidence & HAS_SAME_PORT))) ||
+        (sighting->half->peer && !(evidence & HAS_SAME_PORT)))
+        return false;
+    pair(sighting->half, requester, PAIRED_BY_PSN);
+    return true;
+}
+
 /* Applications often start every QP at PSN 0. Among equals, the first to ask is first answered. */
 static bool find_requester(struct study *study, const struct sighting *sighting)
 {
@@ -143,13 +189,12 @@ static bool find_requester(struct study *study, const struct sighting *sighting)
         equals = evidence > best_evidence ? 1 : equals + (evidence == best_evidence);
         best = evidence > best_evidence ? candidate : best;
         best_evidence = evidence > best_evidence ? evidence : best_evidence;
-        if (evidence >= IS_CERTAIN && (evidence & HAS_SAME_QPN || tried > MOST_CANDIDATES / 64))
-            break;
     }
-    if (!best || (equals > 1 && !(best_evidence & (IS_OUTSTANDING | HAS_SAME_PORT))))
+    bool is_alone = equals == 1 && (!candidate || best_evidence >= IS_CERTAIN);
+    if (!best || (!is_alone && !(best_evidence & (IS_OUTSTANDING | HAS_SAME_PORT))))
         return false;
     pair(sighting->half, best,
-         equals > 1 || best_evidence < WAS_REQUESTED ? PAIRED_BY_GUESS : PAIRED_BY_PSN);
+         is_alone && best_evidence >= WAS_REQUESTED ? PAIRED_BY_PSN : PAIRED_BY_GUESS);
     return true;
 }
 
@@ -157,8 +202,12 @@ static bool find_requester(struct study *study, const struct sighting *sighting)
 void pairing_by_response(struct study *study, const struct sighting *sighting)
 {
     struct half *half = sighting->half;
-    if (half->peer && (half->pairing == PAIRED_BY_CM || !half->peer->requests.track.has_begun ||
-                       evidence_for(study, sighting, half->peer) >= 0))
+    bool fits =
+        half->peer && (half->pairing == PAIRED_BY_CM || !half->peer->requests.track.has_begun ||
+                       evidence_for(study, sighting, half->peer) >= 0);
+    if (LIKELY(fits && (half->responses > CONTESTED_RESPONSES || half_has_sure_peer(half))) ||
+        follow_hint(study, sighting, sighting->source_port) || fits ||
+        follow_hint(study, sighting, ANY_PORT))
         return;
     int64_t failures = half->failed_pairings;
     if (((failures & (failures - 1)) == 0 || failures % 64 == 0 || sighting->nak != NAK_NONE) &&

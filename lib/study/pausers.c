@@ -6,6 +6,9 @@
 
 #define SERIES_BINS 256
 
+/* A wide incast also leaves a sender only moments, but not for this long. */
+#define LEAST_BROKEN_STORM_NS (50 * NS_PER_MS)
+
 /* A sender may take this long to stop, and finish this much that it has begun. */
 #define RESPONSE_NS (5 * NS_PER_US)
 #define RESPONSE_BYTES (32 * KIB)
@@ -72,20 +75,23 @@ static void extend(struct pause_story *story, int64_t until_ns)
     if (story->episodes == 0 || story->was_released)
         return;
     story->longest_ns = max_i64(story->longest_ns, until_ns - story->episode_start_ns);
-    if (until_ns - story->spell_start.time_ns > story->longest_spell_ns) {
+    if (until_ns - story->spell_start.time_ns >
+        max_i64(story->longest_spell_ns, story->spell_has_releases ? LEAST_BROKEN_STORM_NS : 0)) {
         story->longest_spell_ns = until_ns - story->spell_start.time_ns;
         story->longest_spell_start = story->spell_start;
     }
 }
 
-/* A storm goes on through lapses of a tenth of its time, but not through a release. */
+/* A storm goes on through late refreshes for a quarter of its time, or releases for a hundredth. */
 static void begin_episode(struct pause_story *story, struct place now, int64_t lapse_ns)
 {
-    story->spell_lapses_ns += lapse_ns;
-    if (story->episodes == 0 || story->was_released ||
-        story->spell_lapses_ns > (now.time_ns - story->spell_start.time_ns) / 10) {
+    story->spell_lapses_ns += (double)lapse_ns * (story->was_released ? 100 : 4);
+    story->spell_has_releases |= story->was_released;
+    if (story->episodes == 0 ||
+        story->spell_lapses_ns > (double)(now.time_ns - story->spell_start.time_ns)) {
         story->spell_start = now;
         story->spell_lapses_ns = 0;
+        story->spell_has_releases = false;
     }
     story->episodes++;
     story->episode_start_ns = now.time_ns;
@@ -163,14 +169,16 @@ void pausers_observe_data(struct study *study, const struct sighting *sighting)
         from->is_station = true;
     for (struct pauser *to = pausers_at(study, sighting->wrapping.destination_mac); to;
          to = to->same_mac) {
-        to->is_station = true;
-        count_data(study, to, sighting, true);
+        bool is_here = to->vantage == sighting->vantage; /* a tap has two, but so has a switch */
+        to->is_station |= is_here;
+        to->is_reached_elsewhere |= !is_here;
+        count_data(study, to, sighting, is_here);
     }
-    bool was_only_received = sighting->vantage->is_ours && sighting->half->is_ours;
+    bool was_only_received = sighting->vantage->is_of_run;
     if (study->pauser_index.count > MOST_PAUSERS_OF_A_LINK || was_only_received)
         return;
     FOR_EACH_LINKED(pauser, study->pausers)
-    if (!pauser->is_station)
+    if (!pauser->is_station && !pauser->is_reached_elsewhere)
         count_data(study, pauser, sighting, false);
 }
 

@@ -42,6 +42,7 @@ void reaction_observe_data(struct half *half, const struct sighting *sighting)
 void reaction_observe_cnp(struct half *sender, int64_t now_ns)
 {
     struct reaction *reaction = &sender->reaction;
+    sender->since_cnp.count = 0;
     if (reaction->recent_bps == 0)
         return;
     if (sender->way.rate_before_bps == 0) {

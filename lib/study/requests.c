@@ -16,6 +16,7 @@
 #define CLOCK_STEP_NS NS_PER_MS
 
 #define STALLING_RETRIES 3
+#define HINTED_REQUESTS 2
 
 static const struct meaning {
     uint8_t kind;
@@ -116,13 +117,14 @@ static bool is_new_connection(const struct sighting *sighting, int64_t psn)
     const struct requests *requests = &half->requests;
     int64_t jump = psn - requests->track.next;
     int64_t idle_ns = sighting->place.time_ns - requests->last_ns;
-    if (jump < 0 && idle_ns < -CLOCK_STEP_NS)
+    bool has_rested = idle_ns > STALL_NS && requests->acked >= requests->track.next;
+    bool has_new_port = sighting->source_port != half->source_port;
+    if ((jump < 0 && idle_ns < -CLOCK_STEP_NS) || (has_rested && has_new_port))
         return true;
     if (llabs(jump) <= USUAL_WINDOW_PSNS ||
         (requests->ends_in_read && psn >= requests->read_psn && jump < 0))
         return false;
-    return llabs(jump) > LARGEST_WINDOW_PSNS || sighting->source_port != half->source_port ||
-           (idle_ns > STALL_NS && requests->acked >= requests->track.next);
+    return llabs(jump) > LARGEST_WINDOW_PSNS || has_new_port || has_rested;
 }
 
 static void begin(const struct sighting *sighting)
@@ -133,6 +135,7 @@ static void begin(const struct sighting *sighting)
                                   .acked = sighting->frame.psn,
                                   .acked_ns = sighting->place.time_ns};
     psn_track_begin(&requests->track, sighting->frame.psn);
+    half->has_data_tos &= half->way.requests == 0;
     pairing_list(half);
 }
 
@@ -150,14 +153,18 @@ static void take_new(struct study *study, const struct sighting *sighting, int64
     struct meaning meaning = meaning_of(frame);
     requests->track.next = psn + 1;
     requests->is_resending = false;
+    requests->is_inside_message = meaning.goes_on;
     requests->late_run = 0;
     if ((requests->ends_in_read = meaning.kind == MESSAGE_READ)) {
         requests->read_psn = psn;
         requests->read_bytes = read_bytes_of(frame);
     }
     if (meaning.kind >= MESSAGE_READ ||
-        frame->data[frame->bth_at + BTH_PSN_WORD_AT] & BTH_ACK_REQUEST)
+        frame->data[frame->bth_at + BTH_PSN_WORD_AT] & BTH_ACK_REQUEST) {
         requests->awaited = (struct clue){sighting->place, frame->psn};
+        if (UNLIKELY(requests->awaited_count++ < HINTED_REQUESTS))
+            pairing_leave_hint(study, sighting);
+    }
     if (meaning.goes_on)
         half_learn_mtu(half, frame->payload_bytes);
     count_once(&half->way, sighting);
@@ -194,6 +201,7 @@ static enum resend_cause cause_of_going_back(const struct sighting *sighting, in
 {
     struct half *half = sighting->half;
     struct requests *requests = &half->requests;
+    half->go_backs++;
     if (requests->is_asked_again) {
         requests->is_asked_again = false;
         return requests->asked_for;
@@ -264,7 +272,7 @@ static void take_old(struct study *study, const struct sighting *sighting, int64
         take_late(sighting, psn);
 }
 
-void requests_observe(struct study *study, const struct sighting *sighting)
+bool requests_observe(struct study *study, const struct sighting *sighting)
 {
     struct half *half = sighting->half;
     struct requests *requests = &half->requests;
@@ -284,5 +292,7 @@ void requests_observe(struct study *study, const struct sighting *sighting)
     else
         take_old(study, sighting, psn);
     requests->last_psn = psn;
+    requests->last_number = sighting->place.number;
     requests->last_ns = sighting->place.time_ns;
+    return requests->is_resending;
 }

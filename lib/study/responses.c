@@ -59,11 +59,23 @@ static void acknowledge(struct study *study, const struct sighting *sighting)
     requests->acked = acked;
     requests->acked_ns = sighting->place.time_ns;
     requests->retries = 0;
+    if (acked > psn_widen(acked, requests->awaited.psn))
+        requests->awaited_when_acked = requests->awaited_count;
     requests->is_asked_again &= acked <= requests->asked_psn;
 }
 
+/* Whether all requests since the last response were seen, and were READs. */
+static bool follows_only_reads(const struct half *half)
+{
+    const struct half *peer = half->peer;
+    return peer && half->pairing != PAIRED_BY_GUESS && peer->way.operations == 1U << MESSAGE_READ &&
+           peer->way.missing == 0 &&
+           psn_widen(peer->requests.track.next, (uint32_t)half->read_data.next) >=
+               peer->requests.track.first;
+}
+
 /* Between two READs the PSNs may be other requests', so only a gap within one is missing. */
-static void take_read_data(struct study *study, const struct sighting *sighting)
+static bool take_read_data(struct study *study, const struct sighting *sighting)
 {
     struct half *half = sighting->half;
     struct psn_track *track = &half->read_data;
@@ -78,14 +90,13 @@ static void take_read_data(struct study *study, const struct sighting *sighting)
         half_learn_mtu(half, sighting->frame.payload_bytes);
     half->carries_reads = true;
     if (psn < track->next) {
-        half->responses_repeated++;
         if (psn_track_fill(track, psn, 1, &opened_ns)) {
             half->way.missing = max_i64(0, half->way.missing - 1);
             way_add_payload(&half->way, sighting);
         }
-        return;
+        return true;
     }
-    bool only_reads = half->peer && half->peer->way.operations == 1U << MESSAGE_READ;
+    bool only_reads = psn > track->next && follows_only_reads(half);
     if (psn > track->next && (only_reads || half->is_inside_response || !starts)) {
         half->way.missing += only_reads ? psn - track->next : 1;
         clue_note(half, CLUE_GAP, sighting);
@@ -95,17 +106,19 @@ static void take_read_data(struct study *study, const struct sighting *sighting)
     track->next = psn + 1;
     half->is_inside_response = goes_on;
     way_add_payload(&half->way, sighting);
+    return false;
 }
 
-void responses_observe(struct study *study, const struct sighting *sighting)
+bool responses_observe(struct study *study, const struct sighting *sighting)
 {
     struct half *half = sighting->half;
     pairing_by_response(study, sighting);
     half->responses++;
+    half->path->from->has_answered = true;
     if (UNLIKELY(sighting->nak != NAK_NONE))
         take_nak(sighting);
-    if (sighting->frame.layout.has_payload)
-        take_read_data(study, sighting);
+    bool is_repeat = sighting->frame.layout.has_payload && take_read_data(study, sighting);
     if (half->peer)
         acknowledge(study, sighting);
+    return is_repeat;
 }

@@ -139,8 +139,8 @@ static void collect_pauser(struct pauser *pauser, struct observed *observed)
             .speed_bps = pauser->speed_bps,
             .episodes = story->episodes,
             .longest_ns = pauser->speed_bps ? story->longest_ns : UNMEASURED,
-            .frames_during =
-                story->toward.count + (pauser->is_station ? 0 : story->undirected.count),
+            .frames_during = story->toward.count +
+                             (pauser_has_unknown_data(pauser) ? story->undirected.count : 0),
             .series = port.pauses[timer].series,
         };
         text_copy(row->port, sizeof(row->port),

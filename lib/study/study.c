@@ -32,6 +32,7 @@ void study_free(struct study *study)
     index_free(&study->endpoint_index);
     index_free(&study->pauser_index);
     index_free(&study->mac_index);
+    index_free(&study->hint_index);
     arena_free(&study->arena);
     free(study->neighbours.items);
     free(study);
@@ -82,7 +83,7 @@ void sighting_read(struct sighting *sighting, const struct played *played, uint1
     sighting->place = (struct place){played->number, record->time_ns};
     sighting->vantage = played->vantage;
     sighting->half = NULL;
-    sighting->is_copy = false;
+    sighting->is_copy = sighting->is_repeat = false;
     frame_unwrap(frame, &sighting->wrapping, played->vantage->link_type, record->data,
                  record->held_bytes, record->length, roce_port);
     if (UNLIKELY(!frame_is_roce(frame)))
@@ -128,7 +129,7 @@ static void observe_first(const struct study *study, const struct sighting *sigh
                              (sighting->source_port && sighting->source_port < UDP_PORT_ROCE);
 }
 
-static void observe_transport(struct study *study, const struct sighting *sighting)
+static void observe_transport(struct study *study, struct sighting *sighting)
 {
     const struct frame *frame = &sighting->frame;
     struct half *half = sighting->half;
@@ -143,9 +144,9 @@ static void observe_transport(struct study *study, const struct sighting *sighti
     if (UNLIKELY(!frame->layout.known || !transport_is_connected(opcode_transport(frame->opcode))))
         datagrams_observe(sighting);
     else if (frame->layout.is_response)
-        responses_observe(study, sighting);
+        sighting->is_repeat = responses_observe(study, sighting);
     else
-        requests_observe(study, sighting);
+        sighting->is_repeat = requests_observe(study, sighting);
     half->source_port = sighting->source_port;
     if (frame->payload_bytes > 0) {
         reaction_observe_data(half, sighting);
@@ -168,6 +169,8 @@ static void observe_roce(struct study *study, struct sighting *sighting)
     const struct frame *frame = &sighting->frame;
     if (sighting->icrc == ICRC_UNCHECKED)
         event_add(frame->was_cut ? &study->cut_by_mirror : &study->cut_by_snap, sighting);
+    if (UNLIKELY(frame->layout.aeth_at >= 0) && !frame_aeth(frame))
+        event_add(&study->unreadable_answers, sighting);
     struct half_key key = half_key_of(frame);
     struct half *half = sighting->half = halves_find(study, &key);
     if (UNLIKELY(!half)) {
@@ -184,11 +187,11 @@ static void observe_roce(struct study *study, struct sighting *sighting)
         pairing_observe_management(study, sighting);
         return;
     }
-    marks_observe(study, sighting);
     if (UNLIKELY(frame->opcode == OPCODE_CNP))
         observe_cnp(sighting);
     else
         observe_transport(study, sighting);
+    marks_observe(study, sighting);
     half->last_ns = sighting->place.time_ns;
     if (UNLIKELY(study->pausers))
         pausers_observe_data(study, sighting);

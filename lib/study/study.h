@@ -33,7 +33,8 @@ struct sighting {
     enum nak_kind nak;
     uint16_t ip_id, source_port;
     uint8_t hop_limit;
-    bool is_copy; /* of a frame that the capture has shown already */
+    bool is_copy;   /* of a frame that the capture has shown already */
+    bool is_repeat; /* a request or READ data that was sent again */
 };
 
 struct recent_frame {
@@ -55,8 +56,9 @@ struct pause_story {
     struct event frames;
     int64_t episodes, episode_start_ns, longest_ns;
     struct place spell_start, longest_spell_start; /* a spell forgives a late refresh */
-    int64_t spell_ns, longest_spell_ns, spell_lapses_ns;
-    bool was_released;
+    int64_t longest_spell_ns;
+    double spell_lapses_ns; /* weighted */
+    bool was_released, spell_has_releases;
     struct event toward, undirected; /* data during a pause, to this sender or to nobody known */
     const struct path *toward_path, *undirected_path;
 };
@@ -68,6 +70,7 @@ struct pauser {
     struct mac_address mac;
     int64_t speed_bps, last_ns; /* 0 for an unknown speed */
     bool is_station;            /* data comes from or goes to its address */
+    bool is_reached_elsewhere;  /* data goes to it on another interface */
     struct pause_tracker tracker;
     struct pause_story stories[PAUSE_TIMER_COUNT];
 };
@@ -76,8 +79,9 @@ struct study {
     struct study_settings settings;
     int64_t totals[TOTAL_COUNT];
     int64_t first_ns, last_ns, copies;
-    struct event malformed, cut_by_snap, cut_by_mirror, headless, unfollowed, twice;
-    bool ran_out_of_memory;
+    struct event malformed, cut_by_snap, cut_by_mirror, headless, unreadable_answers, unfollowed,
+        twice;
+    bool has_gaps, ran_out_of_memory;
 
     /* By priority, as the policy has it, or else as a NIC would by default. */
     uint8_t roce_priorities, busy_priorities, dcbx_priorities;
@@ -99,6 +103,7 @@ struct study {
     struct icrc_checker icrc;
     struct recent_frame recent[RECENT_FRAMES];
     struct cm_request cm_requests[RECENT_CM_REQUESTS];
+    struct index hint_index;
 };
 
 /* Returns NULL without memory. */
@@ -135,14 +140,17 @@ struct recent_frame *copies_find_request(struct study *study, const struct half 
                                          uint32_t psn);
 
 void pairing_observe_management(struct study *study, const struct sighting *sighting);
+void pairing_leave_hint(struct study *study, const struct sighting *sighting);
 void pairing_list(struct half *half);
 void pairing_by_response(struct study *study, const struct sighting *sighting);
 void pairing_by_cnp(struct half *half);
 
-void requests_observe(struct study *study, const struct sighting *sighting);
+/* These two return whether the frame was sent again. */
+bool requests_observe(struct study *study, const struct sighting *sighting);
+bool responses_observe(struct study *study, const struct sighting *sighting);
 void datagrams_observe(const struct sighting *sighting);
-void responses_observe(struct study *study, const struct sighting *sighting);
 void marks_observe(struct study *study, const struct sighting *sighting);
+void marks_observe_dscp(const struct sighting *sighting);
 void marks_observe_ce(const struct sighting *sighting);
 
 void reaction_observe_data(struct half *half, const struct sighting *sighting);
@@ -156,6 +164,12 @@ void pausers_observe_data(struct study *study, const struct sighting *sighting);
 void pausers_end(struct study *study);
 
 bool rows_collect(struct study *study, struct observed *observed);
+
+/* Whether data that was not addressed to it here may still have gone to it. */
+static inline bool pauser_has_unknown_data(const struct pauser *pauser)
+{
+    return !pauser->is_station || pauser->is_reached_elsewhere;
+}
 
 /* With the FCS, the preamble and the gap, and however little of it was captured. */
 static inline int64_t sighting_wire_bytes(const struct sighting *sighting)

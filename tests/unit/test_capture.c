@@ -41,8 +41,8 @@ static void capture_through_small_rings(char *path)
     enum { FRAMES = 2000 };
     close(mkstemps(path, (int)strlen(strrchr(path, '.'))));
     struct error error;
-    struct capture_interface interfaces[] = {{"a", "one", GIGA, DLT_EN10MB},
-                                             {"b", "two", GIGA, DLT_EN10MB}};
+    struct capture_interface interfaces[] = {{"a", "one", GIGA, DLT_EN10MB, NULL, true},
+                                             {"b", "two", GIGA, DLT_EN10MB, "udp", false}};
     struct capture *capture = capture_open(
         &(struct capture_settings){path, 801, interfaces, .interface_count = 2}, &error);
     struct capture_tap *taps[] = {capture_add_tap(capture, 0, 4096),
