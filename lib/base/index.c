@@ -28,7 +28,7 @@ static bool grow(struct index *index)
 
 bool index_add(struct index *index, void *record, size_t key_bytes)
 {
-    if (2 * index->count >= index->capacity && !grow(index))
+    if (4 * index->count >= index->capacity && !grow(index))
         return false;
     place(index, (struct index_slot){hash_of(record, key_bytes), record});
     return true;

@@ -20,26 +20,38 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* A key is whole words, with no padding. */
+/* A key is whole words, with no padding. They are mixed side by side, and not in a chain. */
 static inline uint64_t hash_of(const void *key, size_t key_bytes)
 {
     uint64_t hash = 0, word;
+#pragma GCC unroll 8
     for (size_t at = 0; at < key_bytes; at += sizeof(word)) {
         memcpy(&word, (const char *)key + at, sizeof(word));
-        hash = hash_mix(hash, word);
+        hash += hash_mix(at * UINT64_C(0x13198a2e03707345), word);
     }
     return hash;
 }
 
-static inline void *index_find(const struct index *index, const void *key, size_t key_bytes)
+static inline void index_prefetch(const struct index *index, uint64_t hash)
 {
-    uint64_t hash = hash_of(key, key_bytes);
+    if (index->slots)
+        __builtin_prefetch(&index->slots[hash & (index->capacity - 1)]);
+}
+
+static inline void *index_find_hashed(const struct index *index, const void *key, size_t key_bytes,
+                                      uint64_t hash)
+{
     for (size_t at = hash; index->count > 0; at++) {
         const struct index_slot *slot = &index->slots[at & (index->capacity - 1)];
         if (!slot->record || (slot->hash == hash && memcmp(slot->record, key, key_bytes) == 0))
             return slot->record;
     }
     return NULL;
+}
+
+static inline void *index_find(const struct index *index, const void *key, size_t key_bytes)
+{
+    return index_find_hashed(index, key, key_bytes, hash_of(key, key_bytes));
 }
 
 /* The record stays the caller's. False without memory. */

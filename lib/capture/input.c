@@ -9,7 +9,7 @@
 #include <zstd.h>
 
 /* Small enough that what was read is still in the cache when it is parsed. */
-#define READ_BYTES (128 * KIB)
+#define READ_BYTES (64 * KIB)
 
 #define MAGIC_BYTES 4
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)

@@ -17,19 +17,30 @@
 
 #define PSN_BITS 24
 
-enum lane { LANE_REQUESTS, LANE_RESPONSES, LANE_CNPS, LANE_COUNT };
+enum lane { LANE_REQUESTS, LANE_RESPONSES, LANE_CNPS };
 
 /* A half's PSNs take consecutive slots, so its frames do not push each other out. */
-static struct recent_frame *slot_of(struct study *study, const struct half *half, enum lane lane,
+static struct recent_frame *slot_of(struct study *study, uint64_t half_hash, enum lane lane,
                                     uint32_t psn)
 {
-    uint32_t start = (half->number * LANE_COUNT + lane) * 0x9e3779b9U >> 16;
-    return &study->recent[(start + psn) % RECENT_FRAMES];
+    return &study->recent[((half_hash >> (16 + 16 * lane)) + psn) % RECENT_FRAMES];
+}
+
+static enum lane lane_of(const struct frame *frame)
+{
+    return frame->opcode == OPCODE_CNP ? LANE_CNPS
+           : frame->layout.is_response ? LANE_RESPONSES
+                                       : LANE_REQUESTS;
+}
+
+void copies_prefetch(struct study *study, uint64_t half_hash, const struct frame *frame)
+{
+    __builtin_prefetch(slot_of(study, half_hash, lane_of(frame), frame->psn), 1);
 }
 
 struct recent_frame *copies_find_request(struct study *study, const struct half *half, uint32_t psn)
 {
-    struct recent_frame *recent = slot_of(study, half, LANE_REQUESTS, psn);
+    struct recent_frame *recent = slot_of(study, half->hash, LANE_REQUESTS, psn);
     bool is_it =
         recent->half_number == half->number && (recent->psn_and_opcode & BTH_24_BITS) == psn;
     return is_it ? recent : NULL;
@@ -49,7 +60,7 @@ static uint32_t viewpoint_of(const struct sighting *sighting)
 static bool is_usually_twice(const struct study *study, const struct half *half)
 {
     return half->is_captured_twice ||
-           (half->copies == 0 && 8 * study->copies >= study->totals[TOTAL_FRAMES]);
+           (half->copies == 0 && 8 * study->copies > study->totals[TOTAL_FRAMES]);
 }
 
 /* Whether the other end has asked for it again since it was seen. */
@@ -136,11 +147,9 @@ bool copies_observe(struct study *study, const struct sighting *sighting)
 {
     const struct frame *frame = &sighting->frame;
     struct half *half = sighting->half;
-    enum lane lane = frame->opcode == OPCODE_CNP ? LANE_CNPS
-                     : frame->layout.is_response ? LANE_RESPONSES
-                                                 : LANE_REQUESTS;
-    struct recent_frame *recent = slot_of(study, half, lane, frame->psn);
-    __builtin_prefetch(slot_of(study, half, lane, frame->psn + 2), 1);
+    enum lane lane = lane_of(frame);
+    struct recent_frame *recent = slot_of(study, half->hash, lane, frame->psn);
+    __builtin_prefetch(slot_of(study, half->hash, lane, frame->psn + 2), 1);
     uint32_t psn_and_opcode = frame->psn | (uint32_t)frame->opcode << PSN_BITS;
     uint32_t viewpoint = viewpoint_of(sighting);
     bool is_repeat =

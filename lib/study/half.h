@@ -76,7 +76,7 @@ struct path {
 };
 
 struct half_key {
-    uint8_t source[16], destination[16];
+    uint64_t source[2], destination[2]; /* the same bytes as a path's */
     uint32_t family, qpn;
 };
 
@@ -136,6 +136,7 @@ struct reaction {
 /* The frames to one QP. Its requests and its responses are different sequences. */
 struct half {
     struct half_key key;
+    uint64_t hash;
     struct path *path;
     struct half *peer;
     uint32_t number, mtu_bytes;

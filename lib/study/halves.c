@@ -3,25 +3,6 @@
 
 static const uint8_t IPV4_MAPPED[12] = {[10] = 0xff, [11] = 0xff};
 
-struct half_key half_key_of(const struct frame *frame)
-{
-    const uint8_t *source = frame_ip_source(frame);
-    struct half_key key = {.family =
-                               frame->kind == FRAME_ROCE_V1 ? ROCE_V1_FAMILY : frame->ip_version,
-                           .qpn = frame->qpn};
-    if (frame->ip_version == 6) {
-        memcpy(key.source, source, sizeof(key.source));
-        memcpy(key.destination, source + sizeof(key.source), sizeof(key.destination));
-        return key;
-    }
-    /* In whole words, since a load that spans several smaller stores has to wait for them. */
-    uint64_t from = htobe64(UINT64_C(0xffff00000000) | load_be32(source));
-    uint64_t to = htobe64(UINT64_C(0xffff00000000) | load_be32(source + 4));
-    memcpy(key.source + sizeof(from), &from, sizeof(from));
-    memcpy(key.destination + sizeof(to), &to, sizeof(to));
-    return key;
-}
-
 static void *add_record(struct study *study, struct index *index, size_t bytes, const void *key,
                         size_t key_bytes)
 {
@@ -63,8 +44,7 @@ static struct path *add_path(struct study *study, const struct path_key *key)
     return path;
 }
 
-static struct path_key path_key_of(const uint8_t *source, const uint8_t *destination,
-                                   uint32_t family)
+static struct path_key path_key_of(const void *source, const void *destination, uint32_t family)
 {
     struct path_key key = {.family = family};
     memcpy(key.source, source, sizeof(key.source));
@@ -96,6 +76,7 @@ struct half *halves_add(struct study *study, const struct half_key *key)
     if (!half)
         return NULL;
     half->number = (uint32_t)study->half_index.count;
+    half->hash = hash_of(key, sizeof(*key));
     half->path = path;
     half->next = path->halves;
     return path->halves = half;

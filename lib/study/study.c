@@ -167,12 +167,17 @@ static void observe_cnp(const struct sighting *sighting)
 static void observe_roce(struct study *study, struct sighting *sighting)
 {
     const struct frame *frame = &sighting->frame;
+    struct half_key key = half_key_of(frame);
+    uint64_t hash = hash_of(&key, sizeof(key));
+    /* With many QPs these are beyond the nearer caches, and they come while the ICRC is checked. */
+    index_prefetch(&study->half_index, hash);
+    copies_prefetch(study, hash, frame);
+    sighting->icrc = icrc_check(&study->icrc, frame);
     if (sighting->icrc == ICRC_UNCHECKED)
         event_add(frame->was_cut ? &study->cut_by_mirror : &study->cut_by_snap, sighting);
     if (UNLIKELY(frame->layout.aeth_at >= 0) && !frame_aeth(frame))
         event_add(&study->unreadable_answers, sighting);
-    struct half_key key = half_key_of(frame);
-    struct half *half = sighting->half = halves_find(study, &key);
+    struct half *half = sighting->half = halves_find(study, &key, hash);
     if (UNLIKELY(!half)) {
         event_add(&study->unfollowed, sighting);
         return;
@@ -253,13 +258,12 @@ void study_observe(struct study *study, const struct played *played, struct sigh
         study->totals[TOTAL_FRAMES]++;
         return;
     }
-    bool is_roce = frame_is_roce(&sighting->frame);
-    sighting->icrc = is_roce ? icrc_check(&study->icrc, &sighting->frame) : ICRC_UNCHECKED;
-    totals_count(study->totals, &sighting->frame, sighting->icrc);
-    if (LIKELY(is_roce))
+    sighting->icrc = ICRC_UNCHECKED;
+    if (LIKELY(frame_is_roce(&sighting->frame)))
         observe_roce(study, sighting);
     else
         observe_other(study, sighting);
+    totals_count(study->totals, &sighting->frame, sighting->icrc);
 }
 
 bool study_conclude(struct study *study, struct result *result)

@@ -125,16 +125,39 @@ int64_t study_speed_bps(const struct study *study, const struct vantage *vantage
 unsigned study_priority(const struct study *study, unsigned tos, unsigned pcp);
 bool study_is_lossless(const struct study *study, unsigned tos, unsigned pcp);
 
-struct half_key half_key_of(const struct frame *frame);
+static inline struct half_key half_key_of(const struct frame *frame)
+{
+    const uint8_t *source = frame_ip_source(frame);
+    struct half_key key = {.family =
+                               frame->kind == FRAME_ROCE_V1 ? ROCE_V1_FAMILY : frame->ip_version,
+                           .qpn = frame->qpn};
+    if (frame->ip_version == 6) {
+        for (size_t i = 0; i < COUNT_OF(key.source); i++) {
+            memcpy(&key.source[i], source + i * sizeof(uint64_t), sizeof(uint64_t));
+            memcpy(&key.destination[i], source + sizeof(key.source) + i * sizeof(uint64_t),
+                   sizeof(uint64_t));
+        }
+        return key;
+    }
+    /* In whole words, since a load that spans several smaller stores has to wait for them. */
+    uint64_t from = htobe64(UINT64_C(0xffff00000000) | load_be32(source));
+    uint64_t to = htobe64(UINT64_C(0xffff00000000) | load_be32(source + 4));
+    key.source[1] = from;
+    key.destination[1] = to;
+    return key;
+}
+
 struct half *halves_add(struct study *study, const struct half_key *key);
 
 /* NULL past the limit. */
-static inline struct half *halves_find(struct study *study, const struct half_key *key)
+static inline struct half *halves_find(struct study *study, const struct half_key *key,
+                                       uint64_t hash)
 {
-    struct half *half = index_find(&study->half_index, key, sizeof(*key));
+    struct half *half = index_find_hashed(&study->half_index, key, sizeof(*key), hash);
     return LIKELY(half) ? half : halves_add(study, key);
 }
 
+void copies_prefetch(struct study *study, uint64_t half_hash, const struct frame *frame);
 bool copies_observe(struct study *study, const struct sighting *sighting);
 struct recent_frame *copies_find_request(struct study *study, const struct half *half,
                                          uint32_t psn);

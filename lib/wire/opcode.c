@@ -74,7 +74,7 @@ static int transport_header_bytes(unsigned transport, bool is_response)
     }
 }
 
-struct opcode_layout opcode_layout(uint8_t opcode)
+static struct opcode_layout work_out(uint8_t opcode)
 {
     struct opcode_layout layout = {.reth_at = -1, .aeth_at = -1};
     unsigned transport = opcode_transport(opcode);
@@ -99,4 +99,18 @@ struct opcode_layout opcode_layout(uint8_t opcode)
     layout.has_payload = operation->payload;
     layout.is_response = operation->response;
     return layout;
+}
+
+/* Every frame needs one, so they are worked out once, before any thread starts. */
+static struct opcode_layout layouts[UINT8_MAX + 1];
+
+__attribute__((constructor)) static void work_out_all(void)
+{
+    for (unsigned opcode = 0; opcode < COUNT_OF(layouts); opcode++)
+        layouts[opcode] = work_out((uint8_t)opcode);
+}
+
+struct opcode_layout opcode_layout(uint8_t opcode)
+{
+    return layouts[opcode];
 }
