@@ -21,10 +21,10 @@ struct playlist_settings {
 /* An interface, which is the same one in every file and section that has its name and place. */
 struct vantage {
     char name[NAME_BYTES];
-    uint32_t link_type, place, number;
     int64_t speed_bps;
-    bool is_of_run, is_readable;
     struct filter *filter;
+    uint32_t link_type, place, number;
+    bool is_of_run, is_readable;
 };
 
 struct played {

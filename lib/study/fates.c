@@ -75,8 +75,10 @@ static void list_drops(struct fates *fates, const struct half *half, int64_t dro
 {
     const struct passage *passage = half->passage;
     for (size_t turn = 0; dropped > 0 && turn < 2 * passage->listed; turn++) {
-        const struct listed_frame *frame = &passage->first_lone[turn % passage->listed];
-        if (frame->is_repaired != (turn < passage->listed))
+        bool is_first_round = turn < passage->listed;
+        const struct listed_frame *frame =
+            &passage->first_lone[is_first_round ? turn : turn - passage->listed];
+        if (frame->is_repaired != is_first_round)
             continue;
         dropped--;
         list_drop(fates, frame->place);

@@ -190,6 +190,6 @@ static inline bool half_is_answered(const struct half *half)
 /* Where QPs move in step, only the source port tells one's answers from another's. */
 static inline bool half_has_sure_peer(const struct half *half)
 {
-    return half->pairing == PAIRED_BY_CM ||
-           (half->pairing == PAIRED_BY_PSN && half->source_port == half->peer->source_port);
+    return half->pairing == PAIRED_BY_CM || (half->pairing == PAIRED_BY_PSN && half->peer &&
+                                             half->source_port == half->peer->source_port);
 }

@@ -19,7 +19,7 @@ static void try_recorder(uint64_t seed)
     struct random random = random_seeded(seed, 0);
     size_t pre_bytes = random_below(&random, 5000), post_bytes = random_below(&random, 5000);
     int64_t trigger = (int64_t)random_below(&random, 3000), count = 0;
-    uint32_t sizes[MOST_FRAMES];
+    uint32_t sizes[MOST_FRAMES] = {0};
     struct recorder recorder;
     assert_true(recorder_init(&recorder, pre_bytes, post_bytes, SNAP_BYTES));
     for (bool has_room = true; has_room; count++) {
