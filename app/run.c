@@ -39,6 +39,10 @@ static void complete_trial(struct trial *trial, struct trial_runner *runner,
             !options_have(&options->rig.line, "icrc"))
             trial->icrc_checking = ICRC_CHECK_SAMPLE;
 
+    FOR_EACH(stream, trial->streams)
+        if (stream->misbehave.bad_icrc_ppb && !options_have(&options->rig.line, "icrc"))
+            trial->icrc_checking = ICRC_CHECK_ALL;
+
     /* A real fabric may still hold frames of an earlier run with the same seed. */
     struct timespec now = {0};
     if (options->rig.testbed)

@@ -23,6 +23,9 @@ struct analyzer {
     struct tally *received;
     struct capture_tap *tap;
     struct inbox *inbox;
+    struct mailer mailer;
+    int64_t mailed_ns;
+    LIST_OF(const struct stream *) remotes;
 
     struct clock_map clock;
     int64_t start_host_ns, clock_due_ns;
@@ -73,6 +76,7 @@ struct analyzer *analyzer_create(const struct trial *trial, size_t port_index, s
     analyzer->port = port;
     analyzer->received = received;
     analyzer->tap = tap;
+    analyzer->mailed_ns = INT64_MIN;
     clock_map_follow(&analyzer->clock, port->operations->read_clock(port));
     if (add_receivers(analyzer) &&
         pause_tracker_init(&analyzer->pauses, trial->ports.items[port_index].speed_bps,
@@ -92,6 +96,7 @@ void analyzer_free(struct analyzer *analyzer)
         free(analyzer->receivers[i]);
     }
     pause_tracker_free(&analyzer->pauses);
+    free((void *)analyzer->remotes.items);
     free(analyzer);
 }
 
@@ -100,6 +105,26 @@ static void follow_clock(struct analyzer *analyzer, int64_t now_ns)
 {
     clock_map_follow(&analyzer->clock, analyzer->port->operations->read_clock(analyzer->port));
     analyzer->clock_due_ns = now_ns + CLOCK_READING_PERIOD_NS;
+}
+
+bool analyzer_connect(struct analyzer *analyzer, struct exchange *exchange, size_t share)
+{
+    analyzer->mailer = (struct mailer){exchange, analyzer->port_index, .share = share};
+    if (!(analyzer->remotes.items =
+              calloc(analyzer->trial->streams.count + 1, sizeof(struct stream *))))
+        return false;
+    FOR_EACH(stream, analyzer->trial->streams) {
+        struct receiver *receiver = analyzer->receivers[stream->index];
+        if (!receiver || !stream_has_replies(stream))
+            continue;
+        if (stream_is_remote(stream))
+            analyzer->remotes.items[analyzer->remotes.count++] = stream;
+        receiver->responder = (struct responder){stream, &analyzer->mailer, &receiver->counts,
+                                                 .totals = analyzer->totals};
+        if (!responder_init(&receiver->responder))
+            return false;
+    }
+    return true;
 }
 
 void analyzer_set_inbox(struct analyzer *analyzer, struct inbox *inbox)
@@ -143,15 +168,29 @@ static bool count_own(struct analyzer *analyzer, const struct frame *frame, uint
 {
     const struct stream *stream = identity->stream;
     struct receiver *receiver = analyzer->receivers[stream - analyzer->trial->streams.items];
-    size_t meant_for = identity->is_notification ? stream->from : stream->to;
-    if (UNLIKELY(meant_for != analyzer->port_index))
+    if (UNLIKELY(identity_destination(identity) != analyzer->port_index)) {
         analyzer->totals[TOTAL_MISDELIVERED]++;
-    else if (UNLIKELY(icrc == ICRC_BAD))
-        receiver->counts.icrc_bad++; /* a NIC would drop it, and its tag cannot be trusted */
-    else if (UNLIKELY(identity->is_notification))
-        series_at(&receiver->counts.series, arrival_ns)[FLOW_CNP]++;
-    else
+        return false;
+    }
+    if (UNLIKELY(icrc == ICRC_BAD)) { /* a NIC would drop it, and its tag cannot be trusted */
+        receiver->counts.icrc_bad += identity->role == ROLE_DATA;
+        return stream->misbehave.bad_icrc_ppb > 0;
+    }
+    if (UNLIKELY(receiver->responder.stream))
+        responder_take(&receiver->responder, frame, identity, arrival_ns);
+    if (LIKELY(identity->role == ROLE_DATA))
         return count_data(analyzer, receiver, frame, length, identity, arrival_ns);
+    if (identity->role == ROLE_CNP)
+        series_at(&receiver->counts.series, arrival_ns)[FLOW_CNP]++;
+    return identity->role != ROLE_CNP || stream->has_dcqcn;
+}
+
+static bool is_from_remote(const struct analyzer *analyzer, const struct frame *frame,
+                           struct identity *identity)
+{
+    FOR_EACH(remote, analyzer->remotes)
+        if (identify_remote(*remote, frame, identity))
+            return true;
     return false;
 }
 
@@ -175,8 +214,10 @@ static bool analyze(struct analyzer *analyzer, unsigned slot)
     totals_count(analyzer->totals, &frame, icrc);
 
     struct identity identity;
-    if (LIKELY(identify(analyzer->trial, &frame, &identity)))
-        return count_own(analyzer, &frame, length, &identity, icrc, arrival_ns);
+    bool is_remote =
+        UNLIKELY(analyzer->remotes.count) && is_from_remote(analyzer, &frame, &identity);
+    if (is_remote || LIKELY(identify(analyzer->trial, &frame, &identity)))
+        return count_own(analyzer, &frame, length, &identity, icrc, arrival_ns) && !is_remote;
     if (frame.kind == FRAME_PAUSE) {
         pause_tracker_observe(&analyzer->pauses, &frame.pause, arrival_ns);
     } else {
@@ -212,14 +253,17 @@ static int64_t poll_analyzer(void *state, int64_t now_ns)
         note_time_error(analyzer, count);
     if (count < PORT_BURST_FRAMES)
         analyzer->emptied_ns = now_ns;
-    if (count == 0) /* a reading takes time, so the lcore must not take this poll for idle */
-        return reads_clock ? now_ns : TIME_NEVER;
+    /* A reading takes time, so that poll is not idle. The generators need a turn for their news. */
+    if (count == 0)
+        return reads_clock ? now_ns : analyzer->mailed_ns == now_ns ? now_ns + 1 : TIME_NEVER;
 
     int64_t received = 0;
     for (unsigned slot = 0; slot < count; slot++)
         received += analyze(analyzer, slot);
     port->operations->release(port, analyzer->burst.buffer, count);
     tally_add(analyzer->received, received);
+    analyzer->mailed_ns = analyzer->mailer.has_news ? now_ns : analyzer->mailed_ns;
+    analyzer->mailer.has_news = false;
     return now_ns;
 }
 
@@ -233,6 +277,7 @@ void analyzer_collect(struct analyzer *analyzer, int64_t end_ns, struct result *
     struct port_result *port = &result->ports.items[analyzer->port_index];
     for (size_t i = 0; i < TOTAL_COUNT; i++)
         port->totals[i] += analyzer->totals[i];
+    port->lost_events += analyzer->mailer.lost_events;
     follow_clock(analyzer, end_ns); /* it may have jumped since the last reading */
     if (!analyzer->port->stamps_on_arrival) {
         port->longest_stall_ns = max_i64(port->longest_stall_ns, analyzer->longest_stall_ns);

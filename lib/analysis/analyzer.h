@@ -6,7 +6,7 @@
 #include "port/inbox.h"
 #include "port/port.h"
 #include "port/role.h"
-#include "trial/trial.h"
+#include "trial/exchange.h"
 
 struct analyzer;
 
@@ -17,6 +17,9 @@ struct analyzer;
 struct analyzer *analyzer_create(const struct trial *trial, size_t port_index, struct port *port,
                                  struct tally *received, struct capture_tap *tap);
 void analyzer_free(struct analyzer *analyzer);
+
+/* Makes it the port's analyzer of that number, which answers QPs. False without memory. */
+bool analyzer_connect(struct analyzer *analyzer, struct exchange *exchange, size_t share);
 
 /* From then on, control frames go there, and are neither counted nor captured. */
 void analyzer_set_inbox(struct analyzer *analyzer, struct inbox *inbox);

@@ -35,20 +35,52 @@ static bool read_sequence(const struct frame *frame, struct identity *identity)
     return frame->opcode <= OPCODE_WRITE_ONLY_IMMEDIATE;
 }
 
+static enum frame_role role_of(const struct stream *stream, uint8_t opcode)
+{
+    if (opcode == OPCODE_CNP && stream->op != OP_CNP)
+        return ROLE_CNP;
+    if (opcode == OPCODE_ACKNOWLEDGE && stream->is_reliable)
+        return ROLE_ANSWER;
+    return opcode == OPCODE_READ_REQUEST && stream_is_pulled(stream) ? ROLE_READ_REQUEST
+                                                                     : ROLE_DATA;
+}
+
+static bool is_data_of(const struct stream *stream, uint8_t opcode)
+{
+    return stream_is_pulled(stream) ? opcode_is_read_response(opcode)
+                                    : opcode <= OPCODE_WRITE_ONLY_IMMEDIATE;
+}
+
 bool identify_untagged(const struct trial *trial, const struct frame *frame,
                        struct identity *identity)
 {
     const struct stream *stream = bsearch(&frame->qpn, trial->streams.items, trial->streams.count,
                                           sizeof(*stream), compare_qpn);
-    if (!stream || stream->op == OP_UDP || stream->ip_version != frame->ip_version)
+    if (!stream || stream->op == OP_UDP || stream->ip_version != frame->ip_version ||
+        stream_is_remote(stream))
         return false;
-    *identity = (struct identity){.stream = stream, .qp = frame->qpn - stream->first_qpn};
+    *identity = (struct identity){stream, frame->qpn - stream->first_qpn,
+                                  .role = role_of(stream, frame->opcode)};
 
-    const struct trial_port *from = &trial->ports.items[stream->from];
-    const struct trial_port *to = &trial->ports.items[stream->to];
-    if (frame->opcode == OPCODE_CNP && stream->op != OP_CNP) {
-        identity->is_notification = true;
-        return travels_between(frame, to, from);
-    }
-    return travels_between(frame, from, to) && read_sequence(frame, identity);
+    size_t to = identity_destination(identity), from = to == stream->to ? stream->from : stream->to;
+    if (!travels_between(frame, &trial->ports.items[from], &trial->ports.items[to]))
+        return false;
+    if (identity->role != ROLE_DATA)
+        return true;
+    return stream->follows_qps ? is_data_of(stream, frame->opcode) : read_sequence(frame, identity);
+}
+
+bool identify_remote(const struct stream *stream, const struct frame *frame,
+                     struct identity *identity)
+{
+    if (frame->kind != FRAME_ROCE_V2 || frame->was_cut || frame->qpn != stream->remote.local_qpn ||
+        frame->ip_version != stream->ip_version ||
+        memcmp(frame_ip_source(frame), stream->remote.address.bytes,
+               address_ip_bytes(frame->ip_version)) != 0)
+        return false;
+    *identity = (struct identity){stream, .role = role_of(stream, frame->opcode)};
+    if (identity->role == ROLE_DATA)
+        return stream_is_pulled(stream) && is_data_of(stream, frame->opcode);
+    return identity->role == ROLE_ANSWER ||
+           (identity->role == ROLE_CNP && !stream_is_pulled(stream));
 }

@@ -5,23 +5,42 @@
 #include "wire/parse.h"
 #include "wire/tag.h"
 
+enum frame_role {
+    ROLE_DATA,
+    ROLE_CNP,          /* that someone sent back to the stream's sender */
+    ROLE_ANSWER,       /* an ACK or a NAK */
+    ROLE_READ_REQUEST, /* for a stream whose data is the responses */
+};
+
 struct identity {
     const struct stream *stream;
     uint32_t qp;
 
-    /* The low bits of its place in its QP's transmissions. A CNP has none. */
+    /* The low bits of its place in its QP's transmissions. A CNP has none, nor has a frame without
+     * a tag that may be sent again. */
     uint32_t sequence;
     unsigned sequence_bits;
 
     bool has_tag;
     struct tag tag;
 
-    /* A CNP that someone sent back to the stream's sender. It is not one of the stream's frames. */
-    bool is_notification;
+    enum frame_role role; /* only its data are counted as the stream's frames */
 };
 
 bool identify_untagged(const struct trial *trial, const struct frame *frame,
                        struct identity *identity);
+
+/* Whether a frame came from the stream's remote QP. */
+bool identify_remote(const struct stream *stream, const struct frame *frame,
+                     struct identity *identity);
+
+static inline size_t identity_destination(const struct identity *identity)
+{
+    const struct stream *stream = identity->stream;
+    return identity->role == ROLE_DATA     ? stream->to
+           : identity->role == ROLE_ANSWER ? stream_requester(stream)
+                                           : stream->from;
+}
 
 static inline bool identify_tagged(const struct trial *trial, const struct frame *frame,
                                    struct identity *identity)

@@ -9,7 +9,7 @@ bool receiver_init(struct receiver *receiver, const struct trial *trial,
                                   .speed_bps = trial->ports.items[port_index].speed_bps};
     if (!flow_counts_init(&receiver->counts, trial->series_bin_ns, trial->series_bin_limit))
         return false;
-    if (stream->to != port_index)
+    if (stream->to != port_index || !stream_is_received_by_tester(stream))
         return true;
     receiver->qps = calloc(stream->qps, sizeof(*receiver->qps));
     receiver->windows = calloc(stream->qps, (size_t)window_bits / 8);
@@ -20,6 +20,7 @@ bool receiver_init(struct receiver *receiver, const struct trial *trial,
 void receiver_free(struct receiver *receiver)
 {
     flow_counts_free(&receiver->counts);
+    responder_free(&receiver->responder);
     free(receiver->qps);
     free(receiver->windows);
 }
@@ -67,12 +68,13 @@ bool receiver_count(struct receiver *receiver, const struct frame *frame, uint32
     int64_t *bin = series_at(&counts->series, arrival_ns);
     int64_t number = UNMEASURED;
     if (!identity->sequence_bits)
-        bin[FLOW_CNP]++;
+        bin[FLOW_CNP] += identity->stream->op == OP_CNP;
     else if ((number = follow_sequence(receiver, identity, bin)) == UNMEASURED)
         return false;
 
     bin[FLOW_RECEIVED]++;
-    bin[FLOW_PAYLOAD_BYTES] += frame->payload_bytes;
+    /* Of a reliable stream, only what its responder accepts is of any use. */
+    bin[FLOW_PAYLOAD_BYTES] += identity->stream->is_reliable ? 0 : frame->payload_bytes;
     bin[FLOW_CE] += tos_ecn(frame->tos) == ECN_CE;
     bin[FLOW_REMARKED] += tos_dscp(frame->tos) != tos_dscp(identity->stream->tos);
     counts->tos_seen[frame->tos]++;
@@ -81,7 +83,7 @@ bool receiver_count(struct receiver *receiver, const struct frame *frame, uint32
     if (UNLIKELY(counts->first_arrival_ns == TIME_NEVER))
         counts->first_arrival_ns =
             arrival_ns - divide_up(8 * wire_bytes(length) * NS_PER_SECOND, receiver->speed_bps);
-    counts->last_arrival_ns = arrival_ns;
+    bin[FLOW_LAST_ARRIVAL_NS] = counts->last_arrival_ns = arrival_ns;
 
     int64_t latency_ns = count_latency(counts, identity, arrival_ns, bin);
     if (UNLIKELY(counts->record_count < counts->record_limit))

@@ -1,15 +1,16 @@
 /* Measures one stream at one analyzer: loss, order, goodput, latency and marks. */
 #pragma once
 
-#include "analysis/identify.h"
+#include "analysis/responder.h"
 #include "analysis/sequence.h"
 
 struct receiver {
     struct flow_counts counts;
-    struct sequence *qps; /* NULL at the stream's sender, which gets only its CNPs */
+    struct sequence *qps; /* NULL at the stream's sender, which gets only replies */
     uint64_t *windows;
     int64_t window_bits, speed_bps;
     bool has_seen_gap;
+    struct responder responder; /* without a stream unless that has replies */
 };
 
 /* Free it even on failure. */

@@ -126,3 +126,16 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
         suggestion->distance = distance;
     }
 }
+
+bool text_spells(const char *text, const char *spellings)
+{
+    while (*spellings) {
+        char word[64] = "";
+        size_t length = strcspn(spellings, "|");
+        text_append(word, sizeof(word), "%.*s", (int)length, spellings);
+        if (text_same_word(text, word))
+            return true;
+        spellings += length + (spellings[length] == '|');
+    }
+    return false;
+}

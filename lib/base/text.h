@@ -23,6 +23,9 @@ size_t text_control_bytes(const char *text);
 /* Whether two words differ only in case and punctuation: `Not-ECT`, `not_ect`, `ECT(0)`. */
 bool text_same_word(const char *a, const char *b);
 
+/* Whether it is the same word as one of several, which `|` sets apart. */
+bool text_spells(const char *text, const char *spellings);
+
 /* Finds the candidate that a mistyped word most likely means. Start with {.typed = word}. */
 struct suggestion {
     const char *typed;

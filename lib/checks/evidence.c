@@ -1,6 +1,7 @@
 #include "checks/run_checks.h"
 
 #include "base/text.h"
+#include "result/groups.h"
 #include "trial/message.h"
 
 #include <string.h>
@@ -45,15 +46,9 @@ const struct traffic_class *class_of(const struct run_evidence *run, const struc
 
 struct window flow_sending_window(const struct flow_result *flow)
 {
-    const struct series *series = &flow->counts.series;
-    struct window window = {TIME_NEVER, 0};
-    for (uint32_t bin = 0; bin < series->bin_count; bin++) {
-        if (series_value(series, bin, FLOW_SENT) > 0) {
-            window.start_ns = min_i64(window.start_ns, bin * series->layout.bin_ns);
-            window.end_ns = (bin + 1) * series->layout.bin_ns;
-        }
-    }
-    return window;
+    struct bin_range bins = flow_sending_bins(flow);
+    int64_t bin_ns = flow->counts.series.layout.bin_ns;
+    return (struct window){bins.end ? bins.first * bin_ns : TIME_NEVER, bins.end * bin_ns};
 }
 
 bool flow_exceeds_policy_mtu(const struct run_evidence *run, const struct flow_result *flow)

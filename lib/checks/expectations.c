@@ -18,6 +18,35 @@ static double or_nan(int64_t value)
     return value == UNMEASURED ? NAN : (double)value;
 }
 
+/* Repairs would not have been needed without loss, so `lost` says whether any are left. */
+static double qp_figure_of(const struct flow_result *flow, enum flow_figure figure, int64_t lost)
+{
+    static const enum qp_count counts[FIGURE_COUNT] = {[FIGURE_MESSAGES] = QP_COMPLETED,
+                                                       [FIGURE_RETRANSMITTED] = QP_RESENT,
+                                                       [FIGURE_NAKS] = QP_NAKS,
+                                                       [FIGURE_TIMEOUTS] = QP_TIMEOUTS,
+                                                       [FIGURE_FAILED_QPS] = QP_FAILED};
+    if (figure == FIGURE_MESSAGES ? !flow->follows_qps : !flow->is_reliable)
+        return NAN;
+    bool is_all_excused = lost == 0 && flow_lost(flow) > 0 && figure != FIGURE_MESSAGES;
+    return is_all_excused ? 0 : (double)flow->counts.qp.of[counts[figure]];
+}
+
+/* Of a flow with a remote QP, only what the tester's one port sees. */
+static double remote_figure_of(const struct flow_result *flow, enum flow_figure figure)
+{
+    static const enum flow_column columns[FIGURE_COUNT] = {[FIGURE_SENT] = FLOW_SENT,
+                                                           [FIGURE_RECEIVED] = FLOW_RECEIVED,
+                                                           [FIGURE_CE] = FLOW_CE,
+                                                           [FIGURE_CNP] = FLOW_CNP,
+                                                           [FIGURE_REMARKED] = FLOW_REMARKED};
+    if (figure == FIGURE_GOODPUT_GBPS)
+        return flow_total(flow, FLOW_RECEIVED) > 0 ? flow_goodput_gbps(flow) : 0;
+    return figure == FIGURE_SENT || columns[figure] != FLOW_SENT
+               ? or_nan(flow_total(flow, columns[figure]))
+               : NAN;
+}
+
 /* The figure, if `lost` frames had been lost and the rest were like those that arrived. */
 static double figure_of(const struct run_evidence *run, const struct flow_result *flow,
                         enum flow_figure figure, int64_t lost)
@@ -27,6 +56,10 @@ static double figure_of(const struct run_evidence *run, const struct flow_result
         [FIGURE_DUPLICATES] = FLOW_DUPLICATES, [FIGURE_CNP] = FLOW_CNP,
         [FIGURE_REMARKED] = FLOW_REMARKED,
     };
+    if (figure >= FIGURE_MESSAGES)
+        return qp_figure_of(flow, figure, lost);
+    if (flow_has_remote_end(flow) && figure < FIGURE_PAUSE_FRAMES)
+        return remote_figure_of(flow, figure);
     double sent = (double)flow_counts_total(&flow->counts, FLOW_SENT);
     double arrived = (double)flow_counts_total(&flow->counts, FLOW_RECEIVED);
     double received = arrived + (double)(flow_lost(flow) - lost);
@@ -58,15 +91,17 @@ static double figure_of(const struct run_evidence *run, const struct flow_result
     }
 }
 
-static double latency_of(const struct flow_result *flow, enum latency_figure figure)
+static double time_of(const struct histogram *times, enum latency_figure figure)
 {
     static const int64_t per_mille[] = {[LATENCY_P50] = 500,
                                         [LATENCY_P90] = 900,
                                         [LATENCY_P99] = 990,
                                         [LATENCY_P999] = 999,
                                         [LATENCY_MAX] = 1000};
-    return or_nan(figure == LATENCY_MEAN ? flow_mean_latency_ns(flow)
-                                         : flow_latency_ns(flow, per_mille[figure]));
+    if (!times)
+        return NAN;
+    return or_nan(figure == LATENCY_MEAN ? histogram_mean(times)
+                                         : histogram_percentile(times, per_mille[figure]));
 }
 
 /* Returns why the tester may be to blame for a condition that does not hold, or NULL. */
@@ -121,7 +156,7 @@ static void judge(const struct run_evidence *run, const struct flow_result *flow
     struct check check = {.name = "expect"};
     text_copy(check.flow_name, sizeof(check.flow_name), flow->name);
     text_copy(check.class_name, sizeof(check.class_name), flow->class_name);
-    text_copy(check.port_name, sizeof(check.port_name), sender_of(run, flow)->name);
+    text_copy(check.port_name, sizeof(check.port_name), flow_from_name(run->result, flow));
     check_measure(&check, expected->key, expected->value);
     if (isnan(expected->value))
         check_conclude(&check, VERDICT_INCONCLUSIVE, "%s%s could not be measured; expected %s",
@@ -168,13 +203,17 @@ static void judge_figure(const struct run_evidence *run, const struct flow_resul
         .value = figure_of(run, flow, figure, loss.frames),
         .without_own_faults = figure_of(run, flow, figure, loss_beyond_doubt(&loss, run)),
         .own_fault = doubt ? doubt : "the tester dropped some of the frames itself",
-        .grows_with_rate =
-            figure == FIGURE_SENT || figure == FIGURE_RECEIVED || figure == FIGURE_GOODPUT_GBPS,
+        .grows_with_rate = figure == FIGURE_SENT || figure == FIGURE_RECEIVED ||
+                           figure == FIGURE_GOODPUT_GBPS || figure == FIGURE_MESSAGES,
     };
     if (figure == FIGURE_CE || figure == FIGURE_CE_PERCENT)
         leave_own_marks_out(&expected, run, flow);
     if (figure == FIGURE_GOODPUT_GBPS && expected.value > 0)
         count_outage_in(&expected, flow);
+    /* One frame that the tester lost may have cost a QP any time at all. */
+    if (flow->is_reliable && expected.grows_with_rate && loss.frames > 0 && doubt &&
+        expected.value < condition->lowest)
+        expected.without_own_faults = condition->lowest;
     judge(run, flow, &expected, judgement);
 }
 
@@ -182,7 +221,7 @@ static void judge_latency(const struct run_evidence *run, const struct flow_resu
                           enum latency_figure figure, const struct condition *condition,
                           struct judgement *judgement)
 {
-    double value = latency_of(flow, figure);
+    double value = time_of(flow->counts.latency, figure);
     bool has_rushed = frames_rushed_towards(run, flow->to) > 0;
     bool has_queued = flow_waited_for_own_port(run, flow);
     double stall_ns = (double)flow_latency_error_ns(run->result, flow);
@@ -199,15 +238,40 @@ static void judge_latency(const struct run_evidence *run, const struct flow_resu
     judge(run, flow, &expected, judgement);
 }
 
+static void judge_completion(const struct run_evidence *run, const struct flow_result *flow,
+                             enum latency_figure figure, const struct condition *condition,
+                             struct judgement *judgement)
+{
+    struct loss loss = {0};
+    loss_add(&loss, run, flow);
+    const char *doubt = loss.frames > 0 ? loss_doubt(&loss, run) : NULL;
+    double value = time_of(flow->counts.qp.delays[DELAY_COMPLETION], figure);
+    int64_t late_ns =
+        port_time_error_ns(sender_of(run, flow)) + port_time_error_ns(receiver_of(run, flow));
+    struct expected expected = {
+        .group = "completion_ns.",
+        .key = latency_figure_key(figure),
+        .remark = "",
+        .condition = condition,
+        .value = value,
+        .without_own_faults = doubt ? 0 : fmax(0, value - (double)late_ns),
+        .own_fault = doubt ? doubt : "the tester's own timing may be off by that much",
+    };
+    judge(run, flow, &expected, judgement);
+}
+
 static void judge_flow(const struct run_evidence *run, const struct flow_result *flow,
                        const struct expectation *expect, struct judgement *judgement)
 {
     for (enum flow_figure figure = 0; figure < FIGURE_COUNT; figure++)
         if (expect->of[figure].text)
             judge_figure(run, flow, figure, &expect->of[figure], judgement);
-    for (enum latency_figure figure = 0; figure < LATENCY_FIGURE_COUNT; figure++)
+    for (enum latency_figure figure = 0; figure < LATENCY_FIGURE_COUNT; figure++) {
         if (expect->latency_ns.of[figure].text)
             judge_latency(run, flow, figure, &expect->latency_ns.of[figure], judgement);
+        if (expect->completion_ns.of[figure].text)
+            judge_completion(run, flow, figure, &expect->completion_ns.of[figure], judgement);
+    }
 }
 
 void check_expectations(const struct run_evidence *run, struct judgement *judgement)

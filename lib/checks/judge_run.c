@@ -25,5 +25,6 @@ void judge_run(const struct run_evidence *run, struct judgement *judgement)
     check_expectations(run, judgement);
     if (run->result->was_interrupted)
         withhold_passes(judgement);
+    find_qp_faults(run, judgement);
     find_run_faults(run, judgement);
 }

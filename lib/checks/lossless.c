@@ -11,7 +11,7 @@
 struct class_traffic {
     int64_t sent, pause_frames; /* of the flows that are judged */
     struct loss loss;
-    int64_t watchdog_loss;
+    int64_t watchdog_loss, replies_lost;
     const struct flow_result *unproved, *oversize, *blind, *deaf, *sharing;
 };
 
@@ -53,6 +53,7 @@ static void add_flow(struct class_traffic *traffic, const struct run_evidence *r
     } else {
         traffic->sent += flow_counts_total(&flow->counts, FLOW_SENT);
         loss_add(&traffic->loss, run, flow);
+        traffic->replies_lost += flow_replies_lost(flow);
         const struct port_result *sender = sender_of(run, flow);
         int64_t pauses = port_pause_total(sender, flow->priority, PAUSE_FRAMES);
         if (pauses == UNMEASURED)
@@ -101,6 +102,11 @@ static void conclude_no_loss(struct check *check, const struct run_evidence *run
                        "%s frames were lost, but the tester's pause was long enough for a "
                        "watchdog to drop them",
                        format_count(traffic->watchdog_loss).text);
+    else if (traffic->replies_lost)
+        check_conclude(check, VERDICT_INCONCLUSIVE,
+                       "no data was lost, but %s ACKs, NAKs or READ requests of this class were; "
+                       "run a flow the other way",
+                       format_count(traffic->replies_lost).text);
     else if (traffic->sent == 0)
         check_conclude(check, VERDICT_SKIPPED, "untested: the run sent nothing in this class");
     else if (traffic->deaf)

@@ -1,5 +1,5 @@
 sources = files(
     'ecn_marking.c', 'evidence.c', 'expectations.c', 'judge_run.c', 'lossless.c', 'marks_kept.c',
-    'pause_scope.c', 'run_faults.c',
+    'pause_scope.c', 'qp_faults.c', 'run_faults.c',
 )
 uses = [libs['base'], libs['wire'], libs['spec'], libs['result'], libs['trial']]

@@ -8,6 +8,8 @@ static bool sent_only_lossy(const struct run_evidence *run, size_t port)
 {
     bool has_sent = false;
     FOR_EACH(flow, run->result->flows) {
+        if (flow->to == port && (flow->is_reliable || flow->has_dcqcn))
+            return false; /* its ACKs and CNPs may be lossless */
         if (flow->from != port)
             continue;
         const struct traffic_class *class = class_of(run, flow);

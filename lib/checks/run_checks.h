@@ -10,6 +10,16 @@ class_check check_lossless, check_ecn_marking, check_marks_kept;
 void check_pause_scope(const struct run_evidence *run, struct judgement *judgement);
 void check_expectations(const struct run_evidence *run, struct judgement *judgement);
 void find_run_faults(const struct run_evidence *run, struct judgement *judgement);
+void find_qp_faults(const struct run_evidence *run, struct judgement *judgement);
+
+/* Findings of one kind are limited, so that a mesh of thousands of flows does not bury the rest. */
+#define MOST_ALIKE 8
+bool judgement_has_room_for(const struct judgement *judgement, const char *id);
+
+#define REPORT(id, severity, ...)                                                                  \
+    (judgement_has_room_for(judgement, id)                                                         \
+         ? judgement_add_finding(judgement, id, severity, __VA_ARGS__)                             \
+         : (void)0)
 
 struct check check_of_class(const char *name, const struct traffic_class *class);
 bool flow_is_in_class(const struct flow_result *flow, const struct traffic_class *class);

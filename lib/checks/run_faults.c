@@ -5,10 +5,7 @@
 
 #include <string.h>
 
-/* Of one kind, so that a mesh of thousands of flows does not bury the rest. */
-#define MOST_ALIKE 8
-
-static bool has_room_for(const struct judgement *judgement, const char *id)
+bool judgement_has_room_for(const struct judgement *judgement, const char *id)
 {
     size_t alike = 0;
     FOR_EACH(finding, judgement->findings)
@@ -16,20 +13,16 @@ static bool has_room_for(const struct judgement *judgement, const char *id)
     return alike < MOST_ALIKE;
 }
 
-#define REPORT(id, severity, ...)                                                                  \
-    (has_room_for(judgement, id) ? judgement_add_finding(judgement, id, severity, __VA_ARGS__)     \
-                                 : (void)0)
-
 static void find_in_flow(const struct run_evidence *run, const struct flow_result *flow,
                          struct judgement *judgement)
 {
     const struct flow_counts *counts = &flow->counts;
     const char *from = sender_of(run, flow)->name, *to = receiver_of(run, flow)->name;
     int64_t sent = flow_counts_total(counts, FLOW_SENT);
-    if (sent == 0 && !run->result->was_interrupted)
+    if (sent + counts->qp.of[QP_READS_SENT] == 0 && !run->result->was_interrupted)
         REPORT("flow-idle", SEVERITY_WARNING, "the flow %s sent nothing from %s in the run's %s",
                flow->name, from, format_time(run->result->duration_ns).text);
-    if (sent > 0 && flow_counts_total(counts, FLOW_RECEIVED) == 0)
+    if (flow_lost(flow) == sent && sent > 0)
         REPORT("path-silent", SEVERITY_WARNING,
                "none of the %s frames of the flow %s got from %s to %s%s", format_count(sent).text,
                flow->name, from, to,
@@ -45,7 +38,7 @@ static void find_in_flow(const struct run_evidence *run, const struct flow_resul
     if (run->policy && flow_exceeds_policy_mtu(run, flow))
         REPORT("above-mtu", SEVERITY_WARNING, "the flow %s has frames above the policy's MTU of %s",
                flow->name, format_size(run->policy->mtu_bytes).text);
-    if (run->policy && !flow->class_name[0])
+    if (run->policy && !flow->class_name[0] && !flow_has_remote_end(flow))
         REPORT("no-class", SEVERITY_NOTE,
                "no class of the policy takes the flow %s, so it is not "
                "judged",
@@ -64,7 +57,8 @@ static void find_in_flow_plan(const struct run_evidence *run, const struct flow_
     const struct stream *stream = stream_of(run, flow);
     const char *from = sender_of(run, flow)->name;
     int64_t sent = flow_counts_total(&flow->counts, FLOW_SENT);
-    if (sent > 0 && sent < stream->frame_limit && !run->result->was_interrupted)
+    if (sent > 0 && sent < stream->frame_limit && !run->result->was_interrupted &&
+        !stream->message_limit && !flow->counts.qp.of[QP_FAILED])
         REPORT("frames-not-reached", SEVERITY_WARNING,
                "the flow %s from %s had time for only %s of its %s frames; give a longer duration",
                flow->name, from, format_count(sent).text, format_count(stream->frame_limit).text);
@@ -122,6 +116,15 @@ static void find_on_link(const struct run_evidence *run, const struct port_resul
                port->name, (int)priority);
 }
 
+static int64_t intended_bad_icrcs(const struct run_evidence *run, const struct port_result *port)
+{
+    int64_t frames = 0;
+    FOR_EACH(flow, run->result->flows)
+        if (receiver_of(run, flow) == port)
+            frames += min_i64(flow->counts.icrc_bad, flow->counts.qp.of[QP_BAD_ICRCS_SENT]);
+    return frames;
+}
+
 static void find_in_port(const struct run_evidence *run, const struct port_result *port,
                          struct judgement *judgement)
 {
@@ -140,10 +143,16 @@ static void find_in_port(const struct run_evidence *run, const struct port_resul
         REPORT("out-of-buffers", SEVERITY_WARNING,
                "the port %s had to wait for free buffers, so it sent less than was asked",
                port->name);
-    if (port->totals[TOTAL_ICRC_BAD] > 0)
+    int64_t bad_icrcs = port->totals[TOTAL_ICRC_BAD] - intended_bad_icrcs(run, port);
+    if (port->lost_events > 0)
+        REPORT("tester-drops", SEVERITY_WARNING,
+               "the generators of the port %s were too slow to hear of %s frames that called for "
+               "an answer",
+               port->name, format_count(port->lost_events).text);
+    if (bad_icrcs > 0)
         REPORT("icrc-bad", SEVERITY_ERROR,
                "%s frames reached %s with a wrong ICRC; ours among them count as lost",
-               format_count(port->totals[TOTAL_ICRC_BAD]).text, port->name);
+               format_count(bad_icrcs).text, port->name);
     if (port->totals[TOTAL_MISDELIVERED] > 0)
         REPORT("misdelivered", SEVERITY_WARNING,
                "%s got %s frames that were meant for another port: flooding, or crossed cables",

@@ -77,7 +77,7 @@ static int64_t most_frames_of_port(const struct dataplane *dataplane,
     int64_t frames = (int64_t)nic->receive_depth + 2 * class_count * buffered_bytes / frame_bytes +
                      frames_in(flight_ns, nic->speed_bps, frame_bytes) + 2 * POOL_CACHED_PER_LCORE;
     for (size_t queue = 0; queue < PORT_QUEUE_COUNT; queue++)
-        frames += (int64_t)nic->transmit_depth[queue] + PORT_BURST_FRAMES;
+        frames += (int64_t)nic->transmit_depth[queue] + OUTBOXES_PER_QUEUE * PORT_BURST_FRAMES;
     return frames;
 }
 

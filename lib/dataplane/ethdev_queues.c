@@ -96,7 +96,9 @@ static struct buffer_counts count_buffers(const struct ethdev *device,
     for (size_t i = 0; i < needs->port_count; i++)
         per_sender = max_i64(per_sender, data_queue_count(&needs->ports[i]));
     return (struct buffer_counts){
-        (int64_t)device->sender_count * per_sender * (transmit_depth + PORT_BURST_FRAMES) + cached,
+        (int64_t)device->sender_count * per_sender *
+                (transmit_depth + OUTBOXES_PER_QUEUE * PORT_BURST_FRAMES) +
+            cached,
         transmit_depth + cached,
         device->receive_queue_count * (receive_depth + PORT_BURST_FRAMES) + cached,
     };

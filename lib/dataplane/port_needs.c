@@ -10,6 +10,27 @@ static void add_queue(struct port_needs *port, unsigned queue, uint32_t shortest
     port->queues |= 1U << queue;
 }
 
+/* Replies that wait are merged, so a queue need not be deepened for their short frames. */
+static void add_reply_queue(struct trial_needs *needs, const struct trial *trial, size_t port,
+                            struct frame_path path)
+{
+    add_queue(&needs->ports[port], trial_port_priority(&trial->ports.items[port], &path),
+              LONGEST_FRAME_BYTES);
+    needs->ports[port].generators = 1;
+}
+
+static void add_replies(struct trial_needs *needs, const struct trial *trial,
+                        const struct stream *stream)
+{
+    if (stream->is_reliable)
+        add_reply_queue(needs, trial, stream->to, stream_reply_path(trial, stream));
+    if (stream_is_notified_from(stream, stream->to))
+        add_reply_queue(needs, trial, stream->to, stream_cnp_path(trial, stream));
+    needs->ports[stream->from].is_destination = true;
+    needs->shortest_bytes = ETHERNET_SHORTEST_BYTES;
+    needs->longest_bytes = (uint32_t)max_i64(needs->longest_bytes, PORT_LEAST_BUFFER_BYTES);
+}
+
 void trial_needs_measure(struct trial_needs *needs, const struct trial *trial)
 {
     *needs = (struct trial_needs){.port_count = trial->ports.count,
@@ -26,6 +47,8 @@ void trial_needs_measure(struct trial_needs *needs, const struct trial *trial)
         needs->longest_bytes = (uint32_t)max_i64(needs->longest_bytes, lengths.longest);
         needs->longest_ip_bytes =
             (uint32_t)max_i64(needs->longest_ip_bytes, lengths.longest_ip_bytes);
+        if (stream_has_replies(stream))
+            add_replies(needs, trial, stream);
     }
     FOR_EACH(storm, trial->storms) {
         add_queue(&needs->ports[storm->from], PORT_CONTROL_QUEUE, PAUSE_FRAME_BYTES);

@@ -5,6 +5,9 @@
 #include "port/port.h"
 #include "trial/trial.h"
 
+/* Each holds a burst of buffers: for plain streams, for those that follow QPs, and for replies. */
+#define OUTBOXES_PER_QUEUE INT64_C(3)
+
 struct port_needs {
     unsigned queues; /* a mask of the transmit queues that it uses */
     uint32_t shortest_bytes[PORT_QUEUE_COUNT];

@@ -26,6 +26,7 @@ struct run {
     struct capture *capture;
     struct cast cast;
     struct supervisor supervisor;
+    struct exchange exchange;
     struct counter_sampler sampler;
     struct port *counted_ports[MOST_PORTS];
     struct port_roles {
@@ -117,7 +118,7 @@ static bool add_generators(struct run *run, size_t index)
         move_to_lcore(run, lcore_of(run, JOB_SEND, index, share));
         struct generator *generator = run->ports[index].generators[share] =
             generator_create(run->trial, index, (struct share){share, open->sender_count},
-                             open->senders[share], &progress->shares[share].frames);
+                             open->senders[share], &progress->shares[share].frames, &run->exchange);
         if (!generator)
             return false;
         add_sender(run, index, generator_role(generator), lcore_of(run, JOB_SEND, index, share));
@@ -139,7 +140,7 @@ static bool add_analyzer(struct run *run, size_t index, size_t share)
     struct analyzer *analyzer = roles->analyzers[share] =
         analyzer_create(run->trial, index, dataplane->ports[index].receivers[share],
                         &run->supervisor.ports[index].shares[share].received, tap);
-    if (!analyzer)
+    if (!analyzer || !analyzer_connect(analyzer, &run->exchange, share))
         return false;
     run->supervisor.ports[index].analyzer_count++;
     if (roles->inboxes)
@@ -180,10 +181,21 @@ static void wait_for_counters(struct run *run, int64_t least_ns)
     host_clock_wait(&run->dataplane->clock, least_ns);
 }
 
+static bool open_exchange(struct run *run)
+{
+    for (size_t i = 0; i < run->trial->ports.count; i++) {
+        run->exchange.ports[i].analyzer_count = run->dataplane->ports[i].receiver_count;
+        run->exchange.ports[i].generator_count = run->dataplane->ports[i].sender_count;
+    }
+    return exchange_init(&run->exchange, run->trial);
+}
+
 /* In the order in which frames flow, so that one virtual step carries them as far as it can. */
 static bool add_roles(struct run *run, struct result *result)
 {
     struct dataplane *dataplane = run->dataplane;
+    if (!open_exchange(run))
+        return false;
     for (size_t i = 0; i < run->trial->ports.count; i++)
         if (!add_control_senders(run, i) || !add_generators(run, i))
             return false;
@@ -259,6 +271,7 @@ static void free_run(struct run *run)
         pause_source_free(run->ports[i].pause_source);
         free(run->ports[i].inboxes);
     }
+    exchange_free(&run->exchange);
     free(run);
 }
 

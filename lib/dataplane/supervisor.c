@@ -47,19 +47,34 @@ static bool have_senders_finished(struct supervisor *supervisor, int64_t now_ns)
     return true;
 }
 
+/* Of senders that have all finished. */
+static int64_t last_finish_ns(const struct supervisor *supervisor)
+{
+    int64_t last_ns = 0;
+    for (size_t i = 0; i < supervisor->trial->ports.count; i++)
+        for (size_t share = 0; share < supervisor->ports[i].generator_count; share++)
+            last_ns = max_i64(last_ns, supervisor->ports[i].shares[share].frames.finished_ns);
+    return last_ns;
+}
+
 static int64_t watch_sending(struct supervisor *supervisor, int64_t now_ns)
 {
     const struct trial_watch *watch = supervisor->watch;
-    if (now_ns < supervisor->result->duration_ns) {
+    int64_t *duration_ns = &supervisor->result->duration_ns;
+    if (supervisor->trial->ends_when_done && have_senders_finished(supervisor, now_ns)) {
+        *duration_ns = clamp_i64(last_finish_ns(supervisor), 1, *duration_ns);
+    } else if (now_ns < *duration_ns) {
         if (watch->show_progress && ++supervisor->polls % POLLS_PER_PROGRESS == 0)
             watch->show_progress(watch->context, now_ns, supervisor->trial->duration_ns);
         bool has_heard_enough = supervisor->trial->listens && capture_is_over(watch->capture);
         if (interruptions(supervisor) == 0 && !has_heard_enough)
-            return supervisor->result->duration_ns;
+            return *duration_ns;
         stop_early(supervisor, now_ns);
     }
-    if (!have_senders_finished(supervisor, now_ns))
-        return now_ns + POLL_PERIOD_NS;
+    /* Most senders end at once, but QPs may have timeouts to wait out. */
+    if (!have_senders_finished(supervisor, now_ns) && interruptions(supervisor) < 2)
+        return now_ns +
+               (now_ns < *duration_ns + CHECK_PERIOD_NS ? POLL_PERIOD_NS : CHECK_PERIOD_NS);
     supervisor->phase = PHASE_DRAINING;
     supervisor->drain_start_ns = supervisor->last_check_ns = now_ns;
     return now_ns + CHECK_PERIOD_NS;
@@ -84,7 +99,7 @@ static int64_t watch_drain(struct supervisor *supervisor, int64_t now_ns)
     for (size_t i = 0; i < supervisor->trial->ports.count; i++) {
         const struct port_progress *port = &supervisor->ports[i];
         for (size_t share = 0; share < port->generator_count; share++)
-            sent += port->shares[share].frames.sent;
+            sent += tally_read(&port->shares[share].frames.sent);
         for (size_t share = 0; share < port->analyzer_count; share++)
             received += tally_read(&port->shares[share].received);
     }

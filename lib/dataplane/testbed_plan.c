@@ -30,7 +30,9 @@ static int64_t frames_per_s(const struct dataplane *dataplane, const struct tria
         return expected_speed_bps(dataplane, index) / (8 * wire_bytes(HEARD_FRAME_BYTES));
     int64_t sum = 0, most = 0;
     FOR_EACH(stream, trial->streams) {
-        if ((is_sent ? stream->from : stream->to) != index)
+        bool is_ours =
+            is_sent ? stream_is_sent_by_tester(stream) : stream_is_received_by_tester(stream);
+        if (!is_ours || (is_sent ? stream->from : stream->to) != index)
             continue;
         struct stream unpaced = *stream;
         unpaced.rate.kind = RATE_UNPACED;

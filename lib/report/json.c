@@ -25,7 +25,7 @@ static json_t *of_totals(const struct result *result)
     };
     json_t *totals = json_object();
     bool has_flows = result->kind != RESULT_OF_ANALYZE && result->kind != RESULT_OF_CAPTURE;
-    for (enum total total = 0; total < TOTAL_COUNT; total++)
+    for (enum total total = 0; total < TOTAL_RESENT; total++)
         if (has_flows || total < TOTAL_FOREIGN || total == TOTAL_MALFORMED)
             totals = json_with(totals, keys[total], json_integer(result_total(result, total)));
     if (result->kind == RESULT_OF_ANALYZE)
@@ -33,9 +33,10 @@ static json_t *of_totals(const struct result *result)
             json_with(totals, "retransmitted", json_integer(result->observed.retransmitted)),
             "copies", json_integer(result->observed.copies));
 
-    /* Our open flows never send a request again, and the PSNs of others are not followed. */
+    /* The PSNs of others are not followed. */
     bool is_known = result_total(result, TOTAL_FOREIGN_ROCE) == 0;
-    return json_with(totals, "retransmitted", is_known ? json_integer(0) : json_null());
+    return json_with(totals, "retransmitted",
+                     is_known ? json_integer(result_resent(result)) : json_null());
 }
 
 static json_t *of_model(const struct result *result)
@@ -115,8 +116,9 @@ static json_t *with_run(json_t *document, const struct result *result)
         document = json_with(document, "pauses_sent", json_of_storms(result));
     document = json_with(document, "ports", json_of_ports(result));
     document = json_with(document, "pauses", json_of_pauses(result));
-    return result->kind == RESULT_OF_RUN ? json_with(document, "flows", json_of_flows(result))
-                                         : document;
+    return result->kind == RESULT_OF_RUN
+               ? json_with(json_with_groups(document, result), "flows", json_of_flows(result))
+               : document;
 }
 
 static json_t *with_trials(json_t *document, const struct result *result)

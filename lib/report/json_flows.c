@@ -4,18 +4,21 @@
 
 #include <math.h>
 
-static json_t *of_latency(const struct flow_result *flow)
+json_t *json_of_percentiles(const struct histogram *histogram)
 {
     static const struct {
         const char *key;
         int64_t per_mille;
     } percentiles[] = {{"min", 0},   {"p50", 500},  {"p90", 900},
                        {"p99", 990}, {"p999", 999}, {"max", 1000}};
-    json_t *latency = json_object();
+    json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(percentiles); i++)
-        latency = json_with(latency, percentiles[i].key,
-                            json_of_count(flow_latency_ns(flow, percentiles[i].per_mille)));
-    return json_with(latency, "mean", json_of_count(flow_mean_latency_ns(flow)));
+        object = json_with(
+            object, percentiles[i].key,
+            json_of_count(histogram ? histogram_percentile(histogram, percentiles[i].per_mille)
+                                    : UNMEASURED));
+    return json_with(object, "mean",
+                     json_of_count(histogram ? histogram_mean(histogram) : UNMEASURED));
 }
 
 static json_t *of_marks_seen(const struct flow_counts *counts)
@@ -56,16 +59,15 @@ static json_t *with_latency_series(json_t *object, const struct series *series, 
 static const struct {
     const char *key;
     enum flow_column column;
-    bool needs_sequence;
 } COUNTS[] = {
-    {"sent", FLOW_SENT, false},
-    {"received", FLOW_RECEIVED, false},
-    {"reordered", FLOW_REORDERED, true},
-    {"duplicates", FLOW_DUPLICATES, true},
-    {"ce", FLOW_CE, false},
-    {"cnp", FLOW_CNP, false},
-    {"remarked", FLOW_REMARKED, false},
-    {"payload_bytes", FLOW_PAYLOAD_BYTES, false},
+    {"sent", FLOW_SENT},
+    {"received", FLOW_RECEIVED},
+    {"reordered", FLOW_REORDERED},
+    {"duplicates", FLOW_DUPLICATES},
+    {"ce", FLOW_CE},
+    {"cnp", FLOW_CNP},
+    {"remarked", FLOW_REMARKED},
+    {"payload_bytes", FLOW_PAYLOAD_BYTES},
 };
 
 static json_t *of_series(const struct flow_result *flow, uint32_t bin_count)
@@ -74,10 +76,11 @@ static json_t *of_series(const struct flow_result *flow, uint32_t bin_count)
     json_t *object = json_pack("{sI}", "bin_ns", (json_int_t)series->layout.bin_ns);
     for (size_t i = 0; i < COUNT_OF(COUNTS); i++)
         object = json_with(object, COUNTS[i].key,
-                           COUNTS[i].needs_sequence && !flow->is_sequenced
+                           flow_total(flow, COUNTS[i].column) == UNMEASURED
                                ? json_null()
                                : json_of_column(series, COUNTS[i].column, bin_count));
-    object = json_with(object, "lost", of_loss_series(flow, bin_count));
+    object = json_with(object, "lost",
+                       flow_has_remote_end(flow) ? json_null() : of_loss_series(flow, bin_count));
     return with_latency_series(object, series, bin_count);
 }
 
@@ -100,31 +103,31 @@ static json_t *with_measurements(json_t *row, const struct flow_result *flow, in
 {
     const struct flow_counts *counts = &flow->counts;
     for (size_t i = 0; i < COUNT_OF(COUNTS); i++)
-        row = json_with(row, COUNTS[i].key,
-                        COUNTS[i].needs_sequence && !flow->is_sequenced
-                            ? json_null()
-                            : json_integer(flow_counts_total(counts, COUNTS[i].column)));
-    double per_ns = duration_ns > 0 ? 1 / (double)duration_ns : NAN;
-    row = json_with(row, "lost", json_integer(flow_lost(flow)));
+        row = json_with(row, COUNTS[i].key, json_of_count(flow_total(flow, COUNTS[i].column)));
+    double per_ns = duration_ns > 0 && flow_total(flow, FLOW_SENT) != UNMEASURED
+                        ? 1 / (double)duration_ns
+                        : NAN;
+    row = json_with(row, "lost",
+                    flow_has_remote_end(flow) ? json_null() : json_integer(flow_lost(flow)));
     row = json_with(row, "icrc_bad", json_integer(counts->icrc_bad));
     row = json_with(row, "sent_gbps", json_of_number(8 * (double)counts->sent_wire_bytes * per_ns));
     row = json_with(row, "sent_mpps",
                     json_of_number(1000 * (double)flow_counts_total(counts, FLOW_SENT) * per_ns));
     row = json_with(row, "goodput_gbps", json_of_number(flow_goodput_gbps(flow)));
-    row = json_with(row, "latency_ns", of_latency(flow));
+    row = json_with(row, "ceiling_gbps", json_of_number(flow->ceiling_gbps));
+    row = json_with(row, "latency_ns", json_of_percentiles(flow->counts.latency));
     return json_with(row, "received_as", of_marks_seen(counts));
 }
 
 static json_t *of_flow(const struct result *result, const struct flow_result *flow,
                        uint32_t bin_count)
 {
-    json_t *row =
-        json_pack("{ss ss ss ss sI ss* si si ss}", "name", flow->name, "from",
-                  result->ports.items[flow->from].name, "to", result->ports.items[flow->to].name,
-                  "op", flow->op.text, "qps", (json_int_t)flow->qps, "class",
-                  flow->class_name[0] ? flow->class_name : NULL, "priority", flow->priority, "dscp",
-                  tos_dscp(flow->tos), "ecn", ecn_name(tos_ecn(flow->tos)));
-    row = with_measurements(row, flow, result->duration_ns);
+    json_t *row = json_pack(
+        "{ss ss ss ss sI ss* si si ss}", "name", flow->name, "from", flow_from_name(result, flow),
+        "to", flow_to_name(result, flow), "op", flow->op.text, "qps", (json_int_t)flow->qps,
+        "class", flow->class_name[0] ? flow->class_name : NULL, "priority", flow->priority, "dscp",
+        tos_dscp(flow->tos), "ecn", ecn_name(tos_ecn(flow->tos)));
+    row = json_with_reaction(with_measurements(row, flow, flow_sending_ns(result, flow)), flow);
     int64_t error_ns = flow_latency_error_ns(result, flow);
     row = json_with(row, "latency_error_ns",
                     flow_latency_ns(flow, 0) == UNMEASURED ? json_null() : json_integer(error_ns));

@@ -27,6 +27,12 @@ json_t *json_with_judgement(json_t *document, const struct judgement *judgement)
 json_t *json_of_policy(const struct policy *policy);
 json_t *json_of_column(const struct series *series, uint32_t column, uint32_t bin_count);
 
+json_t *json_of_percentiles(const struct histogram *histogram); /* which may be NULL */
+
+/* What a flow that is followed QP by QP adds to its row; and such flows to the document. */
+json_t *json_with_reaction(json_t *row, const struct flow_result *flow);
+json_t *json_with_groups(json_t *document, const struct result *result);
+
 json_t *json_of_flows(const struct result *result);
 json_t *json_of_ports(const struct result *result);
 json_t *json_of_pauses(const struct result *result);

@@ -111,6 +111,11 @@ void print_line(FILE *out, const char *format, ...)
     print_wrapped(line, 0, 2, out);
 }
 
+struct formatted count_or_dash(int64_t count)
+{
+    return count == UNMEASURED ? (struct formatted){"-"} : format_count(count);
+}
+
 struct formatted time_or_dash(int64_t ns)
 {
     return ns == UNMEASURED ? (struct formatted){"-"} : format_time(ns);

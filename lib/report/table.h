@@ -39,5 +39,6 @@ void print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 size_t display_width(const char *text);
 
 /* A dash for UNMEASURED, and for NAN. */
+struct formatted count_or_dash(int64_t count);
 struct formatted time_or_dash(int64_t ns);
 struct formatted rate_or_dash(double rate);

@@ -123,6 +123,7 @@ static void print_run(const struct result *result, FILE *out)
     if (result->flows.count > 0) {
         report_flow_table(result, out);
         fputc('\n', out);
+        report_reaction(result, out);
     }
     report_pause_table(result, out);
     fputc('\n', out);

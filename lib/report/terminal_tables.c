@@ -5,6 +5,8 @@
 #include "spec/values.h"
 #include "wire/protocol.h"
 
+#include <math.h>
+
 enum flow_cell {
     CELL_NAME,
     CELL_PATH,
@@ -56,10 +58,12 @@ static struct formatted flow_figure(const struct result *result, const struct fl
     case CELL_DSCP:
         return format_count(tos_dscp(flow->tos));
     case CELL_MPPS:
-        return rate_or_dash(1000 * (double)flow_counts_total(&flow->counts, FLOW_SENT) /
-                            (double)result->duration_ns);
+        return rate_or_dash(flow_total(flow, FLOW_SENT) == UNMEASURED
+                                ? NAN
+                                : 1000 * (double)flow_total(flow, FLOW_SENT) /
+                                      (double)flow_sending_ns(result, flow));
     case CELL_LOST:
-        return format_count(flow_lost(flow));
+        return count_or_dash(flow_has_remote_end(flow) ? UNMEASURED : flow_lost(flow));
     case CELL_GOODPUT:
         return rate_or_dash(flow_goodput_gbps(flow));
     case CELL_P50:
@@ -69,10 +73,14 @@ static struct formatted flow_figure(const struct result *result, const struct fl
     case CELL_MAX:
         return time_or_dash(flow_latency_ns(flow, 1000));
     default:
-        if (!flow->is_sequenced && (cell == CELL_REORDERED || cell == CELL_DUPLICATES))
-            return (struct formatted){"-"};
-        return format_count(flow_counts_total(&flow->counts, columns[cell]));
+        return count_or_dash(flow_total(flow, columns[cell]));
     }
+}
+
+void report_flow_path(const struct result *result, const struct flow_result *flow, char *cell)
+{
+    text_append(cell, TABLE_CELL_BYTES, "%s %c %s", flow_from_name(result, flow),
+                flow->is_pulled ? '<' : '>', flow_to_name(result, flow));
 }
 
 static void fill_flow_cell(const void *context, size_t row, size_t column, char *cell)
@@ -82,8 +90,7 @@ static void fill_flow_cell(const void *context, size_t row, size_t column, char 
     if (column == CELL_NAME)
         text_copy(cell, TABLE_CELL_BYTES, flow->name);
     else if (column == CELL_PATH)
-        text_append(cell, TABLE_CELL_BYTES, "%s > %s", result->ports.items[flow->from].name,
-                    result->ports.items[flow->to].name);
+        report_flow_path(result, flow, cell);
     else
         text_copy(cell, TABLE_CELL_BYTES, flow_figure(result, flow, (enum flow_cell)column).text);
 }

@@ -5,7 +5,8 @@
 bool flow_counts_init(struct flow_counts *counts, int64_t bin_ns, uint32_t bin_limit)
 {
     *counts = (struct flow_counts){.first_arrival_ns = TIME_NEVER};
-    struct series_layout layout = {bin_ns, bin_limit, FLOW_COLUMN_COUNT, 1 << FLOW_LATENCY_MAX_NS};
+    struct series_layout layout = {bin_ns, bin_limit, FLOW_COLUMN_COUNT,
+                                   1 << FLOW_LATENCY_MAX_NS | 1 << FLOW_LAST_ARRIVAL_NS};
     return series_init(&counts->series, layout);
 }
 
@@ -22,6 +23,7 @@ void flow_counts_free(struct flow_counts *counts)
     series_free(&counts->series);
     free(counts->latency);
     free(counts->records);
+    qp_counts_free(&counts->qp);
     *counts = (struct flow_counts){0};
 }
 
@@ -75,6 +77,7 @@ void flow_counts_merge(struct flow_counts *into, struct flow_counts *from)
     into->beyond_window += from->beyond_window;
     for (size_t tos = 0; tos < COUNT_OF(into->tos_seen); tos++)
         into->tos_seen[tos] += from->tos_seen[tos];
+    qp_counts_merge(&into->qp, &from->qp);
     if (from->latency)
         merge_arrivals(into, from);
 }

@@ -3,6 +3,7 @@
 
 #include "base/histogram.h"
 #include "base/series.h"
+#include "result/qp_counts.h"
 
 /* The columns of the time series. A total is the sum of its column. */
 enum flow_column {
@@ -18,6 +19,7 @@ enum flow_column {
     FLOW_LATENCY_COUNT,
     FLOW_LATENCY_SUM_NS,
     FLOW_LATENCY_MAX_NS,
+    FLOW_LAST_ARRIVAL_NS, /* so that a rate between two bins is not rounded to whole frames */
     FLOW_COLUMN_COUNT,
 };
 
@@ -44,6 +46,8 @@ struct flow_counts {
 
     struct frame_record *records;
     size_t record_count, record_limit;
+
+    struct qp_counts qp;
 };
 
 bool flow_counts_init(struct flow_counts *counts, int64_t bin_ns, uint32_t bin_limit);

@@ -1,2 +1,5 @@
-sources = files('flow_counts.c', 'judgement.c', 'nic_counters.c', 'observed.c', 'result.c')
+sources = files(
+    'flow_counts.c', 'groups.c', 'judgement.c', 'nic_counters.c', 'observed.c', 'qp_counts.c',
+    'result.c',
+)
 uses = [libs['base'], libs['wire'], meson.get_compiler('c').find_library('m')]

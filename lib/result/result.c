@@ -85,11 +85,72 @@ int64_t model_dropped(const struct model_result *model)
     return sum;
 }
 
-/* Duplicates of frames that have no sequence can make more arrive than were sent. */
+const char *flow_from_name(const struct result *result, const struct flow_result *flow)
+{
+    return result->ports.items[flow->is_pulled ? flow->to : flow->from].name;
+}
+
+const char *flow_to_name(const struct result *result, const struct flow_result *flow)
+{
+    return flow_has_remote_end(flow)
+               ? flow->remote_name
+               : result->ports.items[flow->is_pulled ? flow->from : flow->to].name;
+}
+
+int64_t flow_total(const struct flow_result *flow, enum flow_column column)
+{
+    bool needs_sequence = column == FLOW_REORDERED || column == FLOW_DUPLICATES;
+    bool is_at_far_end = flow->is_pulled ? column == FLOW_SENT || column == FLOW_CNP
+                                         : column == FLOW_CE || column == FLOW_REMARKED;
+    if ((needs_sequence && !flow->is_sequenced) || (is_at_far_end && flow_has_remote_end(flow)))
+        return UNMEASURED;
+    return flow_counts_total(&flow->counts, column);
+}
+
+int64_t flow_qp_count(const struct flow_result *flow, enum qp_count count)
+{
+    uint64_t of_responder = 1 << QP_ACKS_SENT | 1 << QP_NAKS_SENT | 1 << QP_READS;
+    uint64_t of_receiver = 1 << QP_DELIVERED | 1 << QP_DISCARDED | 1 << QP_CNPS_SENT;
+    uint64_t at_far_end = of_responder | (flow->is_pulled ? 1 << QP_RATE_CUTS : of_receiver);
+    if ((flow_has_remote_end(flow) && has_bit(at_far_end, count)) ||
+        (count == QP_DELIVERED && !flow->is_reliable))
+        return UNMEASURED;
+    return flow->counts.qp.of[count];
+}
+
+int64_t result_resent(const struct result *result)
+{
+    int64_t frames = result_total(result, TOTAL_RESENT);
+    FOR_EACH(flow, result->flows)
+        frames += flow_has_remote_end(flow) ? flow->counts.qp.of[QP_RESENT] : 0;
+    return frames;
+}
+
+int64_t flow_sending_ns(const struct result *result, const struct flow_result *flow)
+{
+    return max_i64(result->duration_ns, flow->counts.qp.last_sent_ns);
+}
+
+/*
+ * Duplicates of frames that have no sequence can make more arrive than were sent. Frames that the
+ * sender spoilt on purpose have crossed the wire.
+ */
 int64_t flow_lost(const struct flow_result *flow)
 {
-    return max_i64(0, flow_counts_total(&flow->counts, FLOW_SENT) -
-                          flow_counts_total(&flow->counts, FLOW_RECEIVED));
+    const struct flow_counts *counts = &flow->counts;
+    if (flow_has_remote_end(flow))
+        return 0;
+    return max_i64(0, flow_counts_total(counts, FLOW_SENT) -
+                          flow_counts_total(counts, FLOW_RECEIVED) -
+                          min_i64(counts->icrc_bad, counts->qp.of[QP_BAD_ICRCS_SENT]));
+}
+
+int64_t flow_replies_lost(const struct flow_result *flow)
+{
+    const int64_t *of = flow->counts.qp.of;
+    int64_t sent = of[QP_ACKS_SENT] + of[QP_NAKS_SENT] + of[QP_READS_SENT];
+    return flow_has_remote_end(flow) ? 0
+                                     : max_i64(0, sent - of[QP_ACKS] - of[QP_NAKS] - of[QP_READS]);
 }
 
 int64_t flow_latency_ns(const struct flow_result *flow, int64_t per_mille)
@@ -163,7 +224,7 @@ int64_t result_unsent(const struct result *result, size_t port_index)
     const struct port_result *port = &result->ports.items[port_index];
     if (port_counter(port, NIC_TX_PACKETS) == UNMEASURED)
         return 0;
-    int64_t frames = max_i64(0, port_counter(port, NIC_TX_MAC_CONTROL)) -
+    int64_t frames = port->reply_frames + max_i64(0, port_counter(port, NIC_TX_MAC_CONTROL)) -
                      port_counter(port, NIC_TX_PACKETS) -
                      max_i64(0, port_counter(port, NIC_TX_DISCARDS));
     FOR_EACH(flow, result->flows)

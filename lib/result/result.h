@@ -25,17 +25,30 @@ enum total {
     TOTAL_FOREIGN_ROCE,
     TOTAL_MALFORMED,    /* these are foreign too */
     TOTAL_MISDELIVERED, /* ours, but meant for another port */
+    TOTAL_RESENT,       /* our requests, with a PSN that their QP had reached before */
     TOTAL_COUNT,
+};
+
+/* The collective that a flow's row is part of. It has no ranks for any other flow. */
+struct collective_part {
+    size_t flow; /* the same in all its rows */
+    int64_t ranks, bytes, iterations, start_ns;
+    bool is_all_reduce;
 };
 
 struct flow_result {
     char name[NAME_BYTES];
     char class_name[NAME_BYTES]; /* empty without a policy that has one for it */
     struct formatted op;
-    size_t from, to; /* places in the result's ports */
+    size_t from, to;              /* places in the result's ports, the way that its data goes */
+    char remote_name[NAME_BYTES]; /* empty unless one end is a real QP; then both places are ours */
     int64_t qps;
     uint8_t tos, priority;
     bool is_sequenced; /* so that reordering and duplicates can be seen */
+    bool follows_qps, is_reliable, has_dcqcn;
+    bool is_pulled;      /* its data is the responses to READs, which `to` sends */
+    double ceiling_gbps; /* the goodput of its messages on a full link */
+    struct collective_part collective;
     struct flow_counts counts;
 };
 
@@ -77,6 +90,8 @@ struct port_result {
 
     int64_t totals[TOTAL_COUNT];
     int64_t worst_late_ns;    /* of a frame or a pause against its schedule, by the lcore's fault */
+    int64_t reply_frames;     /* ACKs, NAKs, CNPs and READ requests that it sent for flows */
+    int64_t lost_events;      /* between its analyzers and its generators */
     int64_t buffer_waits;     /* times that the generator had no buffer to fill */
     int64_t longest_stall_ns; /* between two polls of an analyzer that stamps in software */
     int64_t longest_hold_ns[PAUSE_TIMER_COUNT]; /* of the pauses that it sent, taken together */
@@ -190,10 +205,30 @@ bool result_add_trial(struct result *summary, const struct result *trial);
 
 int64_t result_total(const struct result *result, enum total total);
 
+/* Requests that arrived again, and those that were sent again to a remote QP. */
+int64_t result_resent(const struct result *result);
+
 const char *model_drop_name(enum model_drop reason);
 int64_t model_dropped(const struct model_result *model);
 
-int64_t flow_lost(const struct flow_result *flow);
+static inline bool flow_has_remote_end(const struct flow_result *flow)
+{
+    return flow->remote_name[0] != '\0';
+}
+
+/* As the profile has them. */
+const char *flow_from_name(const struct result *result, const struct flow_result *flow);
+const char *flow_to_name(const struct result *result, const struct flow_result *flow);
+
+/* UNMEASURED where the count would have to be taken at a remote end. */
+int64_t flow_total(const struct flow_result *flow, enum flow_column column);
+int64_t flow_qp_count(const struct flow_result *flow, enum qp_count count);
+
+/* The time over which its frames were sent. */
+int64_t flow_sending_ns(const struct result *result, const struct flow_result *flow);
+
+int64_t flow_lost(const struct flow_result *flow); /* 0 with a remote end, where it is unknown */
+int64_t flow_replies_lost(const struct flow_result *flow); /* likewise; without its CNPs */
 int64_t flow_latency_ns(const struct flow_result *flow, int64_t per_mille);
 int64_t flow_mean_latency_ns(const struct flow_result *flow);
 double flow_goodput_gbps(const struct flow_result *flow); /* NAN without two arrival times */

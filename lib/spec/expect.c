@@ -160,7 +160,13 @@ static const struct field EXPECTATION_FIELDS[] = {
     FIGURE("goodput_gbps", FIGURE_GOODPUT_GBPS, ON_GBPS),
     FIGURE("pause_frames", FIGURE_PAUSE_FRAMES, ON_COUNT),
     FIGURE("paused_ns", FIGURE_PAUSED_NS, ON_NS),
+    FIGURE("messages", FIGURE_MESSAGES, ON_COUNT),
+    FIGURE("retransmitted", FIGURE_RETRANSMITTED, ON_COUNT),
+    FIGURE("naks", FIGURE_NAKS, ON_COUNT),
+    FIGURE("timeouts", FIGURE_TIMEOUTS, ON_COUNT),
+    FIGURE("failed_qps", FIGURE_FAILED_QPS, ON_COUNT),
     {"latency_ns", offsetof(struct expectation, latency_ns), .record = &LATENCY_SCHEMA},
+    {"completion_ns", offsetof(struct expectation, completion_ns), .record = &LATENCY_SCHEMA},
 };
 
 const struct schema EXPECTATION_SCHEMA = {

@@ -24,6 +24,11 @@ enum flow_figure {
     FIGURE_GOODPUT_GBPS,
     FIGURE_PAUSE_FRAMES,
     FIGURE_PAUSED_NS,
+    FIGURE_MESSAGES,
+    FIGURE_RETRANSMITTED,
+    FIGURE_NAKS,
+    FIGURE_TIMEOUTS,
+    FIGURE_FAILED_QPS,
     FIGURE_COUNT,
 };
 
@@ -46,7 +51,7 @@ struct latency_expectation {
 struct expectation {
     struct origin origin;
     struct condition of[FIGURE_COUNT];
-    struct latency_expectation latency_ns;
+    struct latency_expectation latency_ns, completion_ns;
 };
 
 extern const struct schema EXPECTATION_SCHEMA;

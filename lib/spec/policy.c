@@ -46,7 +46,7 @@ const struct tolerance DEFAULT_TOLERANCE = {
     .leak_frames = 16,
 };
 
-/* By the name of the check. Every member is an int64_t. */
+/* By the name of the check. */
 #define AT(member) offsetof(struct tolerance, member)
 static const struct field TOLERANCE_FIELDS[] = {
     {"line-rate", AT(line_rate_ppb), &PERCENT_VALUE, .highest = PPB_WHOLE},
@@ -197,16 +197,6 @@ static bool map_codes(struct policy *policy, enum policy_trust kind, struct erro
     return true;
 }
 
-static void complete_tolerance(struct tolerance *tolerance)
-{
-    for (size_t i = 0; i < COUNT_OF(TOLERANCE_FIELDS); i++) {
-        const struct field *field = &TOLERANCE_FIELDS[i];
-        if (!origin_has(&tolerance->origin, field->key))
-            memcpy((char *)tolerance + field->offset,
-                   (const char *)&DEFAULT_TOLERANCE + field->offset, sizeof(int64_t));
-    }
-}
-
 static bool check_any_code(const struct policy *policy, struct error *error)
 {
     for (unsigned code = 0; code < DSCP_COUNT; code++)
@@ -217,7 +207,7 @@ static bool check_any_code(const struct policy *policy, struct error *error)
 
 static bool complete(struct policy *policy, struct error *error)
 {
-    complete_tolerance(&policy->tolerance);
+    schema_fill_defaults(&TOLERANCE_SCHEMA, &policy->tolerance, &DEFAULT_TOLERANCE);
     FOR_EACH(class, policy->classes) {
         if (!check_class(policy, class, error))
             return false;
@@ -231,13 +221,27 @@ static bool complete(struct policy *policy, struct error *error)
            map_codes(policy, TRUST_PCP, error) && check_any_code(policy, error);
 }
 
+static bool complete_or_free(struct policy *policy, struct error *error)
+{
+    if (complete(policy, error))
+        return true;
+    policy_free(policy);
+    return false;
+}
+
 bool policy_load(struct policy *policy, struct source source, struct error *error)
 {
     *policy = (struct policy){0};
     if (!source_read(source, SOURCE_POLICY, &POLICY_SCHEMA, &policy->document, policy, error))
         return false;
-    if (complete(policy, error))
-        return true;
+    return complete_or_free(policy, error);
+}
+
+bool policy_read(struct policy *policy, struct document document, struct error *error)
+{
+    *policy = (struct policy){.document = document};
+    if (schema_read(&POLICY_SCHEMA, &policy->document, policy, error))
+        return complete_or_free(policy, error);
     policy_free(policy);
     return false;
 }

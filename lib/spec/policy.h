@@ -68,6 +68,8 @@ extern const struct tolerance DEFAULT_TOLERANCE;
 
 /* On failure there is nothing to free. */
 bool policy_load(struct policy *policy, struct source source, struct error *error);
+/* The same from a document, which it takes over. */
+bool policy_read(struct policy *policy, struct document document, struct error *error);
 void policy_free(struct policy *policy);
 
 /* The class of a frame with these marks, or NULL. An untagged frame has PCP 0. */

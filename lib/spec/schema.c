@@ -57,6 +57,9 @@ const struct field *schema_find(const struct schema *schema, const char *key)
     for (size_t i = 0; i < schema->field_count; i++)
         if (text_same_word(schema->fields[i].key, key))
             return &schema->fields[i];
+    for (size_t i = 0; i < schema->field_count; i++)
+        if (schema->fields[i].other_keys && text_spells(key, schema->fields[i].other_keys))
+            return &schema->fields[i];
     return NULL;
 }
 
@@ -309,6 +312,10 @@ static bool read_list(struct reader *reader, const struct field *field, const st
 static bool read_field(struct reader *reader, const struct field *field, const struct entry *entry,
                        void *value)
 {
+    if (field->is_raw) {
+        *(const struct node **)value = entry->value;
+        return true;
+    }
     if (field->most_items == 0) {
         bool left_empty = (!field->type || field->is_label) && entry->value->kind == NODE_NOTHING;
         return left_empty || read_item(reader, field, entry, value);
@@ -365,6 +372,15 @@ static const struct entry *origin_entry(const struct origin *origin, const char 
 bool origin_has(const struct origin *origin, const char *key)
 {
     return origin_entry(origin, key) != NULL;
+}
+
+void schema_fill_defaults(const struct schema *schema, void *record, const void *defaults)
+{
+    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++)
+        if (!origin_has(record, field->key))
+            memcpy((char *)record + field->offset, (const char *)defaults + field->offset,
+                   field->type->bytes);
 }
 
 size_t origin_line(const struct origin *origin, const char *key)

@@ -48,8 +48,10 @@ struct field {
     const char *const *choices; /* ends with NULL; `|` sets other spellings apart */
     const char *fallback;       /* the default, as it would be typed */
     size_t most_items;          /* makes the field a list */
+    const char *other_keys;     /* that mean the same; `|` sets them apart */
     bool required;
     bool is_label; /* it changes nothing, so it may be left without a value */
+    bool is_raw;   /* it stores its `const struct node *`, for another reader */
 };
 
 /* Starts every record, so that a later check can cite the line of any key. */
@@ -69,6 +71,9 @@ bool schema_read_text(const struct field *field, const char *label, const char *
                       struct arena *arena, void *value, struct error *error);
 
 const struct field *schema_find(const struct schema *schema, const char *key);
+
+/* Copies from `defaults`, a record of the schema, each plain value that the file left out. */
+void schema_fill_defaults(const struct schema *schema, void *record, const void *defaults);
 
 bool origin_has(const struct origin *origin, const char *key);
 size_t origin_line(const struct origin *origin, const char *key);

@@ -50,6 +50,12 @@ static int read_file(const char *path, char *text, size_t *length)
     return failure;
 }
 
+static bool check_length(const char *name, size_t length, struct error *error)
+{
+    return length <= DOCUMENT_MOST_BYTES || error_set(error, "%s is larger than the limit of %s",
+                                                      name, format_size(DOCUMENT_MOST_BYTES).text);
+}
+
 static bool fetch_text(struct source source, enum source_kind kind, char *text, size_t *length,
                        struct error *error)
 {
@@ -64,9 +70,7 @@ static bool fetch_text(struct source source, enum source_kind kind, char *text, 
     } else if (failure) {
         return error_set(error, "%s: %s", source.name, strerror(failure));
     }
-    return *length <= DOCUMENT_MOST_BYTES ||
-           error_set(error, "%s is larger than the limit of %s", source.name,
-                     format_size(DOCUMENT_MOST_BYTES).text);
+    return check_length(source.name, *length, error);
 }
 
 /* A line without a colon is a title, unless it is a key that has lost its colon. */
@@ -114,10 +118,21 @@ static size_t use_plain_spaces(char *text, size_t length)
     return kept - 1;
 }
 
+bool source_read_text(const char *path, char *text, size_t *length, struct error *error)
+{
+    int failure = read_file(path, text, length);
+    if (failure)
+        return error_set(error, "%s: %s", path, strerror(failure));
+    if (!check_length(path, *length, error))
+        return false;
+    *length = use_plain_spaces(text, *length);
+    return true;
+}
+
 bool source_read(struct source source, enum source_kind kind, const struct schema *schema,
                  struct document *document, void *record, struct error *error)
 {
-    char *text = calloc(DOCUMENT_MOST_BYTES + 2, 1);
+    char *text = calloc(SOURCE_TEXT_BYTES, 1);
     if (!text)
         return error_no_memory(error);
     size_t length = 0;

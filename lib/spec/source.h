@@ -24,5 +24,9 @@ struct source {
 bool source_read(struct source source, enum source_kind kind, const struct schema *schema,
                  struct document *document, void *record, struct error *error);
 
+/* Reads any text file into a zeroed buffer of this size. */
+#define SOURCE_TEXT_BYTES (DOCUMENT_MOST_BYTES + 2)
+bool source_read_text(const char *path, char *text, size_t *length, struct error *error);
+
 /* The shipped file of that name, or a source without text if there is none. */
 struct source source_shipped(enum source_kind kind, const char *name);

@@ -42,23 +42,10 @@ RANGED_VALUE(PERCENT_VALUE, units_parse_percent, format_percent, "");
 RANGED_VALUE(SPEED_VALUE, units_parse_speed, format_speed, ", as in 400G or 400 Gb/s");
 RANGED_VALUE(DSCP_VALUE, units_parse_dscp, format_count, ", as in 26, 0x1a or AF31");
 
-static bool spells(const char *text, const char *spellings)
-{
-    while (*spellings) {
-        char word[32] = "";
-        size_t length = strcspn(spellings, "|");
-        text_append(word, sizeof(word), "%.*s", (int)length, spellings);
-        if (text_same_word(text, word))
-            return true;
-        spellings += length + (spellings[length] == '|');
-    }
-    return false;
-}
-
 static const char *parse_choice(const char *text, const struct field *field, void *value)
 {
     for (int i = 0; field->choices[i]; i++) {
-        if (spells(text, field->choices[i])) {
+        if (text_spells(text, field->choices[i])) {
             *(int *)value = i;
             return NULL;
         }
@@ -78,8 +65,9 @@ static const char *parse_version(const char *text, int64_t *version)
 
 static const char *parse_flag(const char *text, bool *flag)
 {
-    *flag = spells(text, "true|yes|on|y|1");
-    return *flag || spells(text, "false|no|off|n|0") ? NULL : "is neither true nor false";
+    *flag = text_spells(text, "true|yes|on|y|1|True(1)");
+    return *flag || text_spells(text, "false|no|off|n|0|False(0)") ? NULL
+                                                                   : "is neither true nor false";
 }
 
 static const char *parse_text(const char *text, const char **value)
@@ -148,23 +136,23 @@ static const char *parse_range(const char *text, const char *(*parse)(const char
 
 static const char *parse_dscp_range(const char *text, struct code_range *range)
 {
-    range->is_word = spells(text, "other|others");
+    range->is_word = text_spells(text, "other|others");
     return range->is_word ? NULL : parse_range(text, units_parse_dscp, DSCP_COUNT - 1, range);
 }
 
 static const char *parse_pcp_range(const char *text, struct code_range *range)
 {
-    range->is_word = spells(text, "other|others");
+    range->is_word = text_spells(text, "other|others");
     return range->is_word ? NULL : parse_range(text, units_parse_count, PRIORITY_COUNT - 1, range);
 }
 
 static const char *parse_priority_range(const char *text, struct code_range *range)
 {
-    range->is_word = spells(text, "global|802.3x");
+    range->is_word = text_spells(text, "global|802.3x");
     if (range->is_word)
         return NULL;
-    return parse_range(spells(text, "all") ? "0-7" : text, units_parse_count, PRIORITY_COUNT - 1,
-                       range);
+    return parse_range(text_spells(text, "all") ? "0-7" : text, units_parse_count,
+                       PRIORITY_COUNT - 1, range);
 }
 
 static const char *parse_cpu_range(const char *text, struct code_range *range)

@@ -2,34 +2,33 @@
 
 _Static_assert(TEMPLATE_HEAD_BYTES <= PORT_LEAST_BUFFER_BYTES, "a head fits any buffer");
 
-static bool compile_plans(struct framer *framer, struct template_store *store,
-                          const struct trial *trial, const struct stream *stream)
+struct message_plan *message_plans_compile(struct template_store *store, const struct trial *trial,
+                                           const struct stream *stream)
 {
-    uint64_t weight = 0;
-    for (size_t i = 0; i < framer->plan_count; i++) {
-        const struct weighted_size *size = &trial->sizes.items[stream->first_size + i];
-        struct message_frames frames = message_split(trial, stream, size->bytes);
-        struct message_plan *plan = &framer->plans[i];
-        plan->frame_count = frames.count;
-        plan->psns_per_frame = frames.psns_per_frame;
-        plan->weight_so_far = weight += (uint64_t)size->weight;
+    struct message_plan *plans = arena_array(&store->arena, stream->size_count, sizeof(*plans));
+    for (size_t i = 0; plans && i < stream->size_count; i++) {
+        struct message_frames frames =
+            message_split(trial, stream, trial->sizes.items[stream->first_size + i].bytes);
+        plans[i].frame_count = frames.count;
+        plans[i].psns_per_frame = frames.psns_per_frame;
         for (size_t place = 0; place < PLACE_COUNT; place++)
-            if (!template_compile(&plan->templates[place], store, trial, stream, &frames.at[place]))
-                return false;
+            if (!template_compile(&plans[i].templates[place], store, trial, stream,
+                                  &frames.at[place]))
+                return NULL;
     }
-    return true;
+    return plans;
 }
 
 bool framer_init(struct framer *framer, struct template_store *store, const struct trial *trial,
                  const struct stream *stream, struct random random)
 {
     *framer = (struct framer){
-        .plans = arena_array(&store->arena, stream->size_count, sizeof(*framer->plans)),
+        .plans = message_plans_compile(store, trial, stream),
         .plan_count = stream->size_count,
         .qps = arena_array(&store->arena, stream->qps, sizeof(*framer->qps)),
         .qp_count = stream->qps,
         .first_qpn = stream->first_qpn,
-        .random = random,
+
     };
     if (!framer->plans || !framer->qps)
         return false;
@@ -37,17 +36,7 @@ bool framer_init(struct framer *framer, struct template_store *store, const stru
         framer->qps[qp].psn = stream_first_psn(stream, qp);
         framer->qps[qp].source_port = stream_source_port(stream, qp);
     }
-    return compile_plans(framer, store, trial, stream);
-}
-
-static uint16_t draw_plan(struct framer *framer)
-{
-    uint64_t total_weight = framer->plans[framer->plan_count - 1].weight_so_far;
-    uint64_t draw = random_below(&framer->random, total_weight);
-    uint16_t plan = 0;
-    while (draw >= framer->plans[plan].weight_so_far)
-        plan++;
-    return plan;
+    return size_picker_init(&framer->picker, &store->arena, trial, stream, random);
 }
 
 /* What is left of a burst and of its allowance. */
@@ -75,34 +64,6 @@ static unsigned run_length(const struct framer *framer, const struct qp_sender *
     return count;
 }
 
-static inline __attribute__((always_inline)) void
-write_frame(uint8_t *restrict data, const struct template *restrict template, struct qp_sender qp,
-            uint32_t qpn, bool is_tagged_roce)
-{
-    const struct template_layout *layout = &template->layout;
-    uint8_t *udp = data + layout->at.udp_at;
-    memcpy(data, template->head, TEMPLATE_HEAD_BYTES);
-    store_be16(udp, qp.source_port);
-    if (is_tagged_roce || layout->tag_at) {
-        store_be16(data + layout->tag_at + TAG_QP_AT, (uint16_t)qpn);
-        store_be32(data + layout->tag_at + TAG_SEQUENCE_AT, qp.sequence);
-    } else if (layout->sequence_at) {
-        store_be32(data + layout->sequence_at, qp.sequence);
-    }
-
-    const struct icrc_terms *terms = template->terms;
-    if (!is_tagged_roce && !terms) {
-        store_be16(udp + UDP_CHECKSUM_AT, frame_udp_checksum(data, &layout->at, TAG_BYTES));
-        return;
-    }
-    store_be64(udp + UDP_HEADER_BYTES + BTH_QP_WORD_AT,
-               template->bth_words | (uint64_t)qpn << 32 | qp.psn);
-    store_le32(data + layout->icrc_at,
-               template->icrc ^ icrc_term(terms->source_port, 2, qp.source_port) ^
-                   icrc_term(terms->qpn, 3, qpn) ^ icrc_term(terms->psn, 3, qp.psn) ^
-                   icrc_term(terms->sequence, 4, qp.sequence));
-}
-
 /* The hot loop. Its flag is a constant, so the usual kind of frame gets a copy without branches. */
 static inline __attribute__((always_inline)) void
 write_run(struct port_burst *restrict burst, unsigned first, unsigned count,
@@ -116,7 +77,7 @@ write_run(struct port_burst *restrict burst, unsigned first, unsigned count,
             framer_erase_icrc(data, old_length);
             burst->length[first + i] = template->layout.at.length;
         }
-        write_frame(data, template, qps[i], qpn + (uint32_t)i, is_tagged_roce);
+        framer_write(data, template, qps[i], qpn + (uint32_t)i, is_tagged_roce);
     }
 }
 
@@ -139,7 +100,7 @@ static void fill_run(struct framer *framer, struct filling *filling, int64_t now
     struct qp_sender *qps = &framer->qps[framer->next_qp];
     enum frame_place place = place_of(qps);
     if (place == PLACE_FIRST && framer->plan_count > 1)
-        qps->plan = draw_plan(framer);
+        qps->plan = (uint16_t)size_picker_draw(&framer->picker);
     struct message_plan *plan = &framer->plans[qps->plan];
     struct template *template = &plan->templates[place];
     if (template->stamp_ns != now_ns)

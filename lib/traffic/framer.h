@@ -3,6 +3,7 @@
 
 #include "port/port.h"
 #include "traffic/pacer.h"
+#include "traffic/size_picker.h"
 #include "traffic/template.h"
 #include "trial/message.h"
 
@@ -10,8 +11,11 @@
 struct message_plan {
     struct template templates[PLACE_COUNT];
     uint32_t frame_count, psns_per_frame;
-    uint64_t weight_so_far;
 };
+
+/* One for each of the stream's sizes, or NULL without memory. They belong to the store. */
+struct message_plan *message_plans_compile(struct template_store *store, const struct trial *trial,
+                                           const struct stream *stream);
 
 struct qp_sender {
     uint32_t sequence, psn;
@@ -24,7 +28,7 @@ struct framer {
     size_t plan_count;
     struct qp_sender *qps;
     uint32_t qp_count, next_qp, first_qpn;
-    struct random random;
+    struct size_picker picker;
 };
 
 /* What it allocates belongs to the store. */
@@ -43,4 +47,33 @@ static inline void framer_erase_icrc(uint8_t *data, uint32_t old_length)
 {
     if (old_length > TEMPLATE_HEAD_BYTES)
         store_le32(data + old_length - ICRC_BYTES, 0);
+}
+
+/* Writes one frame over zeros. The flag may be false for any template. */
+static inline __attribute__((always_inline)) void
+framer_write(uint8_t *restrict data, const struct template *restrict template, struct qp_sender qp,
+             uint32_t qpn, bool is_tagged_roce)
+{
+    const struct template_layout *layout = &template->layout;
+    uint8_t *udp = data + layout->at.udp_at;
+    memcpy(data, template->head, TEMPLATE_HEAD_BYTES);
+    store_be16(udp, qp.source_port);
+    if (is_tagged_roce || layout->tag_at) {
+        store_be16(data + layout->tag_at + TAG_QP_AT, (uint16_t)qpn);
+        store_be32(data + layout->tag_at + TAG_SEQUENCE_AT, qp.sequence);
+    } else if (layout->sequence_at) {
+        store_be32(data + layout->sequence_at, qp.sequence);
+    }
+
+    const struct icrc_terms *terms = template->terms;
+    if (!is_tagged_roce && !terms) {
+        store_be16(udp + UDP_CHECKSUM_AT, frame_udp_checksum(data, &layout->at, TAG_BYTES));
+        return;
+    }
+    store_be64(udp + UDP_HEADER_BYTES + BTH_QP_WORD_AT,
+               template->bth_words | (uint64_t)qpn << 32 | qp.psn);
+    store_le32(data + layout->icrc_at,
+               template->icrc ^ icrc_term(terms->source_port, 2, qp.source_port) ^
+                   icrc_term(terms->qpn, 3, qpn) ^ icrc_term(terms->psn, 3, qp.psn) ^
+                   icrc_term(terms->sequence, 4, qp.sequence));
 }

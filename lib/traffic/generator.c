@@ -1,6 +1,7 @@
 #include "traffic/generator.h"
 
 #include "traffic/lane.h"
+#include "traffic/reactor.h"
 
 #include <stdlib.h>
 
@@ -8,6 +9,10 @@
 #define GRACE_DIVISOR 1000
 #define LONGEST_GRACE_NS NS_PER_MS
 
+/* After the sending time, for QPs that go on making progress. */
+#define LONGEST_CLOSING_NS (60 * NS_PER_SECOND)
+
+#define MOST_LEAD_FRAMES 256
 #define OLDEST_SCHEDULED_NS (4 * NS_PER_SECOND)
 
 struct generator {
@@ -16,11 +21,15 @@ struct generator {
     struct share share;
     struct send_progress *progress;
     int64_t last_poll_ns;
-    bool has_stopped;
+    bool has_stopped, has_closed; /* its plain lanes; its reactor */
+    bool is_finished;
+    int64_t reactor_lead; /* in frames, over the plain lanes */
+    struct outbox like;   /* all its outboxes */
 
     struct template_store store; /* its arena holds these lists too */
     LIST_OF(struct sender) senders;
     LIST_OF(struct lane) lanes;
+    struct reactor *reactor; /* NULL if it has only plain open streams */
 };
 
 static bool add_sender(struct generator *generator, const struct stream *whole)
@@ -50,7 +59,7 @@ static bool may_hold_for_too_long(const struct trial *trial)
     return false;
 }
 
-static bool add_lane(struct generator *generator, struct port *port, unsigned priority)
+static bool add_lane(struct generator *generator, unsigned priority)
 {
     struct sender **senders =
         arena_array(&generator->store.arena, generator->senders.count, sizeof(struct sender *));
@@ -61,18 +70,25 @@ static bool add_lane(struct generator *generator, struct port *port, unsigned pr
         if (sender->stream.priority == priority)
             senders[count++] = sender;
     struct lane *lane = &generator->lanes.items[generator->lanes.count++];
-    lane_init(lane, port, priority, senders, count);
+    outbox_init(&lane->outbox, generator->like.port, priority, generator->like.wipes);
+    lane_init(lane, senders, count);
     if (may_hold_for_too_long(generator->trial))
         lane->lead_ns = 0;
     return true;
 }
 
-static bool add_lanes(struct generator *generator, struct port *port)
+static bool is_plain_sender(const struct generator *generator, const struct stream *stream)
+{
+    return stream->from == generator->port_index && !stream->follows_qps;
+}
+
+static bool add_lanes(struct generator *generator)
 {
     size_t stream_count = 0;
     unsigned priorities = 0;
     FOR_EACH(stream, generator->trial->streams) {
-        if (stream->from == generator->port_index) {
+        generator->like.wipes |= stream->from == generator->port_index && stream_is_remote(stream);
+        if (is_plain_sender(generator, stream)) {
             stream_count++;
             priorities |= 1U << stream->priority;
         }
@@ -84,16 +100,25 @@ static bool add_lanes(struct generator *generator, struct port *port)
         return false;
 
     FOR_EACH(stream, generator->trial->streams)
-        if (stream->from == generator->port_index && !add_sender(generator, stream))
+        if (is_plain_sender(generator, stream) && !add_sender(generator, stream))
             return false;
     FOR_EACH_BIT(priority, priorities)
-        if (!add_lane(generator, port, (unsigned)priority))
+        if (!add_lane(generator, (unsigned)priority))
             return false;
     return true;
 }
 
+static bool add_reactor(struct generator *generator, struct exchange *exchange)
+{
+    struct reactor_setup setup = {generator->trial, generator->port_index, generator->share,
+                                  &generator->like, &generator->store,     exchange};
+    return !reactor_is_needed(setup.trial, setup.port_index) ||
+           (generator->reactor = reactor_create(&setup)) != NULL;
+}
+
 struct generator *generator_create(const struct trial *trial, size_t port_index, struct share share,
-                                   struct port *port, struct send_progress *progress)
+                                   struct port *port, struct send_progress *progress,
+                                   struct exchange *exchange)
 {
     struct generator *generator = malloc(sizeof(*generator));
     if (!generator)
@@ -103,10 +128,11 @@ struct generator *generator_create(const struct trial *trial, size_t port_index,
         .port_index = port_index,
         .share = share,
         .progress = progress,
+        .like.port = port,
         .last_poll_ns =
             trial->duration_ns + min_i64(trial->duration_ns / GRACE_DIVISOR, LONGEST_GRACE_NS),
     };
-    if (add_lanes(generator, port))
+    if (add_lanes(generator) && add_reactor(generator, exchange))
         return generator;
     generator_free(generator);
     return NULL;
@@ -118,37 +144,37 @@ void generator_free(struct generator *generator)
         return;
     FOR_EACH(sender, generator->senders)
         flow_counts_free(&sender->counts);
+    reactor_free(generator->reactor);
     arena_free(&generator->store.arena);
     free(generator);
 }
 
-static void stop(struct generator *generator, int64_t now_ns)
+static void stop_lanes(struct generator *generator, int64_t now_ns)
 {
     if (generator->has_stopped)
         return;
     generator->has_stopped = true;
     FOR_EACH(lane, generator->lanes) {
         /* A lane that waited for its port may have waited for a stalled lcore. */
-        if (lane->is_blocked && now_ns > generator->last_poll_ns + 2 * POLL_PERIOD_NS)
-            lane_note_lateness(lane, 0, now_ns);
+        if (lane->outbox.is_blocked && now_ns > generator->last_poll_ns + 2 * POLL_PERIOD_NS)
+            outbox_note_lateness(&lane->outbox, 0, now_ns);
         lane_stop(lane, clamp_i64(now_ns, 0, generator->trial->duration_ns));
-        generator->progress->sent += lane->sent;
     }
-    atomic_store(&generator->progress->is_finished, true);
 }
 
-static int64_t poll_generator(void *state, int64_t now_ns)
+static bool is_time_over(const struct generator *generator, int64_t now_ns)
 {
-    struct generator *generator = state;
+    return now_ns > generator->last_poll_ns ||
+           atomic_load_explicit(&generator->progress->must_stop, memory_order_relaxed);
+}
+
+static int64_t poll_lanes(struct generator *generator, int64_t now_ns)
+{
     if (generator->has_stopped)
         return TIME_NEVER;
-    if (now_ns < 0)
-        return 0;
-
     int64_t deadline_ns = generator->last_poll_ns + 1;
     bool is_finished = true;
-    if (now_ns < deadline_ns &&
-        !atomic_load_explicit(&generator->progress->must_stop, memory_order_relaxed)) {
+    if (!is_time_over(generator, now_ns)) {
         FOR_EACH(lane, generator->lanes) {
             deadline_ns = min_i64(deadline_ns, lane_poll(lane, now_ns));
             is_finished &= lane_is_finished(lane);
@@ -156,8 +182,78 @@ static int64_t poll_generator(void *state, int64_t now_ns)
     }
     if (!is_finished)
         return deadline_ns;
-    stop(generator, now_ns);
+    stop_lanes(generator, now_ns);
     return TIME_NEVER;
+}
+
+static int64_t poll_reactor(struct generator *generator, int64_t now_ns)
+{
+
+    if (!generator->has_closed && is_time_over(generator, now_ns)) {
+        generator->has_closed = true;
+        reactor_close(generator->reactor, now_ns);
+    }
+    int64_t deadline_ns = reactor_poll(generator->reactor, now_ns);
+    if (generator->is_finished)
+        return deadline_ns;
+    return min_i64(deadline_ns,
+                   generator->last_poll_ns + (generator->has_closed ? LONGEST_CLOSING_NS : 1));
+}
+
+static int64_t plain_sent(const struct generator *generator)
+{
+    int64_t sent = 0;
+    FOR_EACH(lane, generator->lanes)
+        sent += lane->outbox.sent;
+    return sent;
+}
+
+/* Where both parts wait for room in one queue, the first gets it all. So the one behind is first.
+ */
+static int64_t poll_both(struct generator *generator, int64_t now_ns)
+{
+    if (generator->has_stopped)
+        return poll_reactor(generator, now_ns);
+    int64_t old_lead = reactor_sent(generator->reactor) - plain_sent(generator);
+    bool is_behind = generator->reactor_lead <= 0;
+    int64_t deadline_ns =
+        is_behind ? poll_reactor(generator, now_ns) : poll_lanes(generator, now_ns);
+    deadline_ns = min_i64(deadline_ns, is_behind ? poll_lanes(generator, now_ns)
+                                                 : poll_reactor(generator, now_ns));
+    int64_t gain = reactor_sent(generator->reactor) - plain_sent(generator) - old_lead;
+    generator->reactor_lead =
+        clamp_i64(generator->reactor_lead + gain, -MOST_LEAD_FRAMES, MOST_LEAD_FRAMES);
+    return deadline_ns;
+}
+
+static void report_progress(struct generator *generator, int64_t now_ns)
+{
+    struct send_progress *progress = generator->progress;
+    const struct reactor *reactor = generator->reactor;
+    if (reactor && !generator->is_finished && !reactor_is_finished(reactor) &&
+        now_ns < generator->last_poll_ns + LONGEST_CLOSING_NS)
+        return;
+    tally_add(&progress->sent, plain_sent(generator) + (reactor ? reactor_sent(reactor) : 0) -
+                                   tally_read(&progress->sent));
+    if (generator->is_finished)
+        return;
+    generator->is_finished = true;
+    progress->finished_ns = now_ns;
+    atomic_store(&progress->is_finished, true);
+}
+
+static int64_t poll_generator(void *state, int64_t now_ns)
+{
+    struct generator *generator = state;
+    if (generator->is_finished && !generator->reactor)
+        return TIME_NEVER;
+    if (now_ns < 0)
+        return 0;
+    int64_t deadline_ns =
+        generator->reactor ? poll_both(generator, now_ns) : poll_lanes(generator, now_ns);
+    if (generator->has_stopped)
+        report_progress(generator, now_ns);
+    return deadline_ns;
 }
 
 struct role generator_role(struct generator *generator)
@@ -167,12 +263,11 @@ struct role generator_role(struct generator *generator)
 
 void generator_collect(struct generator *generator, struct result *result)
 {
-    stop(generator, result->duration_ns);
+    stop_lanes(generator, result->duration_ns);
     FOR_EACH(sender, generator->senders)
         flow_counts_merge(&result->flows.items[sender->stream.index].counts, &sender->counts);
-    struct port_result *port = &result->ports.items[generator->port_index];
-    FOR_EACH(lane, generator->lanes) {
-        port->buffer_waits += lane->buffer_waits;
-        port->worst_late_ns = max_i64(port->worst_late_ns, lane->worst_late_ps / PS_PER_NS);
-    }
+    FOR_EACH(lane, generator->lanes)
+        outbox_collect(&lane->outbox, &result->ports.items[generator->port_index]);
+    if (generator->reactor)
+        reactor_collect(generator->reactor, result);
 }

@@ -4,13 +4,15 @@
 #include "port/port.h"
 #include "port/role.h"
 #include "traffic/progress.h"
+#include "trial/exchange.h"
 #include "trial/share.h"
 
 struct generator;
 
-/* Returns NULL without memory. The trial, port and progress outlive the generator. */
+/* Returns NULL without memory. All that it is given outlives the generator. */
 struct generator *generator_create(const struct trial *trial, size_t port_index, struct share share,
-                                   struct port *port, struct send_progress *progress);
+                                   struct port *port, struct send_progress *progress,
+                                   struct exchange *exchange);
 void generator_free(struct generator *generator);
 
 struct role generator_role(struct generator *generator);

@@ -1,5 +1,10 @@
 #include "traffic/pacer.h"
 
+#include "port/role.h"
+
+/* A rush of this much to make up for lateness could fill a switch's queue by itself. */
+#define HARMFUL_RUSH_BYTES (256 * KIB)
+
 #define NO_LIMIT INT64_MAX
 static const int64_t LONGEST_GAP_PS = LONGEST_TIME_NS * PS_PER_NS;
 
@@ -109,6 +114,16 @@ static void carry_gap_over(struct pacer *pacer)
                         (__int128)pacer->window.start_ns * PS_PER_NS + owed_ps % length_ps;
     bool has_more = timing->every_ns && start_ps < LONGEST_GAP_PS;
     open_window(pacer, has_more ? (int64_t)start_ps : LONGEST_GAP_PS);
+}
+
+bool pacer_is_rushing(const struct pacer *pacer, struct allowance used, int64_t now_ps)
+{
+    int64_t late_ps = now_ps - pacer->due_ps;
+    if (LIKELY(late_ps <= POLL_PERIOD_NS * PS_PER_NS || !pacer->units_per_s))
+        return false;
+    int64_t owed = scale_i64(late_ps, pacer->units_per_s, PS_PER_SECOND);
+    return (counts_frames(pacer) ? owed * (used.wire_bytes / used.frames) : owed / 8) >
+           HARMFUL_RUSH_BYTES;
 }
 
 void pacer_spend(struct pacer *pacer, int64_t frames, int64_t wire_bytes, int64_t now_ps)

@@ -7,6 +7,9 @@
 #include "base/random.h"
 #include "trial/trial.h"
 
+/* Time that the lcore itself lost is made up for, to keep the rate, but no more than this. */
+#define MOST_CATCH_UP_PS (100 * NS_PER_MS * PS_PER_NS)
+
 struct pacer {
     int64_t due_ps; /* of the next frame; TIME_NEVER when there is none */
     int64_t shortfall_ps;
@@ -34,6 +37,9 @@ void pacer_init(struct pacer *pacer, const struct stream *stream, int64_t trial_
 
 /* What is due before `until_ps`, which is later than `due_ps`. It is at least one frame. */
 struct allowance pacer_allowance(const struct pacer *pacer, int64_t until_ps);
+
+/* Whether frames that are about to be spent go in a rush, since the stream is far behind. */
+bool pacer_is_rushing(const struct pacer *pacer, struct allowance used, int64_t now_ps);
 
 void pacer_spend(struct pacer *pacer, int64_t frames, int64_t wire_bytes, int64_t now_ps);
 

@@ -1,12 +1,11 @@
 /* What a sending role and the trial's supervisor tell each other, across threads. */
 #pragma once
 
-#include "base/common.h"
-
-#include <stdatomic.h>
+#include "base/tally.h"
 
 struct send_progress {
     atomic_bool must_stop;   /* set by the supervisor */
-    atomic_bool is_finished; /* set by the role, after `sent` */
-    int64_t sent;            /* frames that an analyzer should see */
+    atomic_bool is_finished; /* set by the role, after `finished_ns`. It may still answer others */
+    int64_t finished_ns;
+    struct tally sent; /* frames that an analyzer should see, kept up once it is finished */
 };

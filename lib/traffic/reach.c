@@ -31,7 +31,8 @@ struct reach {
 
 static struct path *path_of(struct reach *reach, const struct stream *stream)
 {
-    if (!reach->stations[stream->from].port || !reach->stations[stream->to].port)
+    if (!reach->stations[stream->from].port || !reach->stations[stream->to].port ||
+        stream_is_remote(stream))
         return NULL;
     struct path *path = reach->paths;
     while (path < reach->paths + reach->path_count && !streams_share_path(path->stream, stream))
@@ -76,6 +77,30 @@ static void observe_probe(struct reach *reach, size_t port_index,
         *(probe->echo[PROBE_IS_LARGE_AT] ? &path->large_crossed : &path->small_crossed) = true;
 }
 
+/* One that is behind a gateway needs no address of its own. */
+static bool lacks_remote_mac(const struct trial *trial, const struct stream *stream)
+{
+    const struct trial_port *port = &trial->ports.items[stream->from];
+    const struct gateway *gateway = &port->gateways[stream->ip_version == 6];
+    bool is_on_link = gateway->address.version
+                          ? address_ip_within(&stream->remote.address,
+                                              trial_port_address(port, stream->ip_version))
+                          : !gateway->has_mac;
+    return stream_is_remote(stream) && !stream->has_remote_mac && is_on_link;
+}
+
+static void learn_remote_mac(struct reach *reach, size_t port_index,
+                             const struct neighbour_message *answer)
+{
+    FOR_EACH(stream, reach->trial->streams) {
+        if (stream->from == port_index && lacks_remote_mac(reach->trial, stream) &&
+            address_ip_equal(&answer->subject, &stream->remote.address)) {
+            stream->remote.mac = answer->path.source_mac;
+            stream->has_remote_mac = true;
+        }
+    }
+}
+
 void reach_observe(struct reach *reach, size_t port_index, const uint8_t *data, uint32_t held_bytes)
 {
     reach->has_heard[port_index] = true;
@@ -85,6 +110,8 @@ void reach_observe(struct reach *reach, size_t port_index, const uint8_t *data, 
         return;
     struct gateway *gateway =
         &reach->trial->ports.items[port_index].gateways[message.subject.version == 6];
+    if (message.kind == NEIGHBOUR_TELL)
+        learn_remote_mac(reach, port_index, &message);
     if (message.kind == NEIGHBOUR_ECHO_REPLY) {
         observe_probe(reach, port_index, &message);
     } else if (message.kind == NEIGHBOUR_TELL && !gateway->has_mac &&
@@ -106,6 +133,19 @@ static size_t unresolved_port(struct reach *reach, const struct stream *stream)
     return SIZE_MAX;
 }
 
+static void ask(struct reach *reach, const struct stream *stream, size_t port,
+                const struct ip_address *address)
+{
+    struct neighbour_message question =
+        station_message(&reach->stations[port], NEIGHBOUR_ASK, stream->ip_version);
+    question.subject = *address;
+    if (port == stream->from && stream->has_vlan) {
+        question.path.has_vlan = true;
+        question.path.vlan_id = stream->vlan_id;
+    }
+    station_send(&reach->stations[port], &question);
+}
+
 static bool ask_gateways(struct reach *reach)
 {
     bool is_asked[MOST_PORTS][2] = {0}, has_asked = false;
@@ -116,14 +156,20 @@ static bool ask_gateways(struct reach *reach)
             is_asked[port][stream->ip_version == 6])
             continue;
         is_asked[port][stream->ip_version == 6] = true;
-        struct neighbour_message question =
-            station_message(&reach->stations[port], NEIGHBOUR_ASK, stream->ip_version);
-        question.subject = gateway_of(reach, stream, port)->address;
-        if (port == stream->from && stream->has_vlan) {
-            question.path.has_vlan = true;
-            question.path.vlan_id = stream->vlan_id;
-        }
-        station_send(&reach->stations[port], &question);
+        ask(reach, stream, port, &gateway_of(reach, stream, port)->address);
+    }
+    return has_asked;
+}
+
+static bool ask_remotes(struct reach *reach)
+{
+    bool has_asked = false;
+    FOR_EACH(stream, reach->trial->streams) {
+        if (!lacks_remote_mac(reach->trial, stream))
+            continue;
+        if (reach->stations[stream->from].port)
+            ask(reach, stream, stream->from, &stream->remote.address);
+        has_asked = true;
     }
     return has_asked;
 }
@@ -160,7 +206,7 @@ static void send_round(struct reach *reach, int64_t now_ns)
     for (size_t i = 0; i < reach->trial->ports.count; i++)
         if (reach->stations[i].port)
             station_announce(&reach->stations[i]);
-    if (ask_gateways(reach))
+    if (ask_gateways(reach) || ask_remotes(reach))
         return;
 
     /* The first round is left to the announcements, so that no probe has to be flooded. */
@@ -220,6 +266,13 @@ bool reach_end(struct reach *reach, struct error *error)
         size_t port = unresolved_port(reach, stream);
         if (port != SIZE_MAX && is_resolved)
             is_resolved = fail_silent(reach, stream, port, error);
+        if (lacks_remote_mac(reach->trial, stream) && is_resolved)
+            is_resolved = error_set(
+                error,
+                "the remote address %s of the flow %s did not answer the port %s in %s. Check it, "
+                "and the port's `address` and `gateway`; or give the remote's `mac`",
+                address_format_ip(&stream->remote.address).text, stream->name,
+                reach->trial->ports.items[stream->from].name, format_time(PATIENCE_NS).text);
     }
     free(reach);
     return is_resolved;

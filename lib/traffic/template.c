@@ -7,7 +7,7 @@ static void fill_terms(struct icrc_terms *terms, const struct template_layout *l
     terms->layout = *layout;
     icrc_tables_add_field(terms->source_port, at->udp_at, 2, icrc_at);
     icrc_tables_add_field(terms->qpn, at->bth_at + BTH_QP_WORD_AT + 1, 3, icrc_at);
-    icrc_tables_add_field(terms->psn, at->bth_at + BTH_PSN_WORD_AT + 1, 3, icrc_at);
+    icrc_tables_add_field(terms->psn, at->bth_at + BTH_PSN_WORD_AT, 4, icrc_at);
     if (layout->sequence_at)
         icrc_tables_add_field(terms->sequence, layout->sequence_at, 4, icrc_at);
     if (layout->tag_at) {

@@ -19,9 +19,9 @@ struct template_layout {
     uint32_t sequence_at; /* 0 where only the PSN counts frames */
 };
 
-/* These depend only on the layout, so templates share them. */
+/* These depend only on the layout, so templates share them. The PSN's top byte asks for an ACK. */
 struct icrc_terms {
-    icrc_table source_port[2], qpn[3], psn[3], sequence[4], time[TAG_TIME_BYTES];
+    icrc_table source_port[2], qpn[3], psn[4], sequence[4], time[TAG_TIME_BYTES];
     struct template_layout layout;
     struct icrc_terms *next;
 };
@@ -40,6 +40,7 @@ struct template
 struct template_store {
     struct arena arena;
     struct icrc_terms *terms;
+    struct seeded_payload *seeded; /* once a stream needs it */
 };
 
 bool template_compile(struct template *template, struct template_store *store,

@@ -1,6 +1,7 @@
 #include "trial/from_profile.h"
 
 #include "base/text.h"
+#include "trial/collective.h"
 #include "trial/stream_of_flow.h"
 
 #include <stdlib.h>
@@ -15,6 +16,11 @@
 #define MOST_COUNTER_READINGS 1000
 
 #define MOST_RECORDS_IN_ALL (4 * MEGA)
+#define MOST_SIZES_IN_ALL MEGA
+
+/* A trial that ends when it is done starts with bins for this long, which widen if it takes more.
+ */
+#define FIRST_SERIES_SPAN_NS NS_PER_MS
 
 struct builder {
     struct trial *trial;
@@ -22,7 +28,7 @@ struct builder {
     const struct testbed *testbed;
     struct error *error;
     int64_t qps_from[MOST_PORTS];
-    int64_t record_count;
+    int64_t record_count, iteration_count;
 };
 
 static bool fail_not_wired(const struct builder *builder, const struct origin *origin,
@@ -73,29 +79,79 @@ static bool check_stream_limits(struct builder *builder, const struct flow *flow
     if ((builder->record_count += flow->recorded_frames) > MOST_RECORDS_IN_ALL)
         return origin_fail(&flow->origin, "record", builder->error,
                            "takes the profile past the limit of 4,000,000 recorded frames");
+    if ((builder->iteration_count += flow->iterations) > MOST_RECORDS_IN_ALL)
+        return origin_fail(
+            &flow->origin, "iterations", builder->error,
+            "takes the profile past the limit of 4,000,000, counted for each pair of ports");
+    return true;
+}
+
+/* A remote QP's frames are known by our QP number, so each needs its own. */
+static bool check_remote(const struct builder *builder, const struct flow *flow)
+{
+    if (!builder->testbed)
+        return origin_fail(&flow->origin, "remote", builder->error,
+                           "is a real RDMA endpoint, which needs --testbed");
+    FOR_EACH(stream, builder->trial->streams)
+        if (address_ip_equal(&stream->remote.address, &flow->remote.is.address) &&
+            (stream->remote.local_qpn == flow->remote.is.local_qpn ||
+             stream->remote.qpn == flow->remote.is.qpn))
+            return origin_fail(&flow->remote.origin,
+                               stream->remote.qpn == flow->remote.is.qpn ? "qpn" : "local_qpn",
+                               builder->error, "is already taken by the flow %s", stream->name);
+    return true;
+}
+
+static size_t stream_count_of(const struct flow *flow)
+{
+    return flow_is_collective(flow) ? collective_stream_count(flow) : flow->from.count;
+}
+
+static bool add_stream(struct builder *builder, const struct flow *flow, struct stream like)
+{
+    struct trial *trial = builder->trial;
+    struct stream *stream = &trial->streams.items[trial->streams.count];
+    *stream = like;
+    stream->index = trial->streams.count++;
+    const struct testbed_port *sender =
+        builder->testbed ? testbed_find(builder->testbed, trial->ports.items[like.from].name)
+                         : NULL;
+    return check_stream_limits(builder, flow, stream) &&
+           stream_of_flow(trial, stream, flow, builder->policy, sender, builder->error);
+}
+
+static bool add_collective(struct builder *builder, const struct flow *flow, size_t flow_index,
+                           const size_t *ports)
+{
+    struct trial *trial = builder->trial;
+    for (size_t place = 0; place < collective_stream_count(flow); place++) {
+        struct rank_pair ranks = collective_ranks(flow, place);
+        if (!add_stream(builder, flow,
+                        (struct stream){
+                            .flow = flow_index, .from = ports[ranks.from], .to = ports[ranks.to]}))
+            return false;
+        collective_shape(trial, &trial->streams.items[trial->streams.count - 1], flow, place);
+    }
     return true;
 }
 
 static bool add_flow(struct builder *builder, const struct flow *flow, size_t flow_index)
 {
-    struct trial *trial = builder->trial;
-    size_t from[MOST_PORTS], to;
+    size_t from[MOST_PORTS] = {0};
     for (size_t i = 0; i < flow->from.count; i++)
         if (!find_port(builder, &flow->origin, "from", flow->from.items[i], &from[i]))
             return false;
-    if (!find_port(builder, &flow->origin, "to", flow->to, &to))
-        return false;
+    if (flow_is_collective(flow))
+        return add_collective(builder, flow, flow_index, from);
 
-    for (size_t i = 0; i < flow->from.count; i++) {
-        struct stream *stream = &trial->streams.items[trial->streams.count++];
-        *stream = (struct stream){
-            .index = trial->streams.count - 1, .flow = flow_index, .from = from[i], .to = to};
-        const struct testbed_port *sender =
-            builder->testbed ? testbed_find(builder->testbed, flow->from.items[i]) : NULL;
-        if (!check_stream_limits(builder, flow, stream) ||
-            !stream_of_flow(trial, stream, flow, builder->policy, sender, builder->error))
+    size_t to = from[0];
+    if (flow_is_remote(flow) ? !check_remote(builder, flow)
+                             : !find_port(builder, &flow->origin, "to", flow->to, &to))
+        return false;
+    for (size_t i = 0; i < flow->from.count; i++)
+        if (!add_stream(builder, flow,
+                        (struct stream){.flow = flow_index, .from = from[i], .to = to}))
             return false;
-    }
     return true;
 }
 
@@ -138,7 +194,8 @@ static void plan_sampling(struct trial *trial)
     int64_t bins = clamp_i64(SERIES_BIN_BUDGET / max_i64(1, (int64_t)trial->streams.count),
                              SERIES_LEAST_BINS, SERIES_MOST_BINS);
     trial->series_bin_limit = (uint32_t)(bins - bins % 2);
-    int64_t with_drain_ns = trial->duration_ns + trial->duration_ns / 50;
+    int64_t with_drain_ns =
+        trial->ends_when_done ? FIRST_SERIES_SPAN_NS : trial->duration_ns + trial->duration_ns / 50;
     trial->series_bin_ns = round_step_ns(NS_PER_US, with_drain_ns, trial->series_bin_limit);
 
     int64_t period_ns = round_step_ns(COUNTER_PERIOD_NS, trial->duration_ns, MOST_COUNTER_READINGS);
@@ -150,8 +207,11 @@ static bool allocate_lists(struct trial *trial, const struct profile *profile, s
 {
     size_t streams = 0, sizes = 0, storms = 0;
     FOR_EACH(flow, profile->flows) {
-        sizes += flow->from.count * flow->message.count;
-        if ((streams += flow->from.count) > MOST_STREAMS)
+        sizes += stream_count_of(flow) * flow->message.count + flow->distribution.count;
+        if (sizes > MOST_SIZES_IN_ALL)
+            return origin_fail(&flow->origin, "distribution", error,
+                               "takes the profile past the limit of 1,000,000 sizes");
+        if ((streams += stream_count_of(flow)) > MOST_STREAMS)
             return origin_fail(&flow->origin, "from", error,
                                "takes the profile past the limit of 8,192 flows and senders");
     }
@@ -177,6 +237,7 @@ bool trial_from_profile(struct trial *trial, const struct profile *profile,
     *trial = (struct trial){
         .duration_ns = profile->duration_ns,
         .seed = profile->seed,
+        .ends_when_done = profile->ends_when_done,
         .roce_port = (uint16_t)profile->roce_port,
     };
     if (!allocate_lists(trial, profile, error))

@@ -76,15 +76,20 @@ static bool set_marks(const struct trial *trial, struct stream *stream, const st
     stream->tos = tos_of((unsigned)flow->dscp, (unsigned)flow->ecn);
     bool has_only_ipv6 =
         sender && sender->address.count == 1 && sender->address.items[0].version == 6;
-    bool is_ipv6 = origin_has(&flow->origin, "ip") ? flow->ip == FLOW_IPV6 : has_only_ipv6;
+    bool is_ipv6 = flow_is_remote(flow)              ? flow->remote.is.address.version == 6
+                   : origin_has(&flow->origin, "ip") ? flow->ip == FLOW_IPV6
+                                                     : has_only_ipv6;
     stream->ip_version = is_ipv6 ? 6 : 4;
     if (flow->class_name && !apply_class(stream, flow, policy, error))
         return false;
 
     const struct nic_qos *qos = &trial->ports.items[stream->from].qos;
     stream->priority = (uint8_t)nic_qos_priority(qos, stream->tos, stream->pcp);
+    /* Only one end of a remote flow is seen, which is too little to judge a class by. */
     const struct traffic_class *class =
-        policy ? policy_classify(policy, tos_dscp(stream->tos), stream->pcp) : NULL;
+        policy && !flow_is_remote(flow)
+            ? policy_classify(policy, tos_dscp(stream->tos), stream->pcp)
+            : NULL;
     text_copy(stream->class_name, sizeof(stream->class_name), class ? class->name : "");
     return true;
 }
@@ -138,11 +143,32 @@ static bool set_datagram_size(struct stream *stream, const struct flow *flow, st
     return true;
 }
 
+/* A flow's senders share its points. */
+static void set_distribution(struct trial *trial, struct stream *stream, const struct flow *flow)
+{
+    stream->has_distribution = true;
+    stream->size_count = flow->distribution.count;
+    if (stream->index > 0 && stream[-1].flow == stream->flow) {
+        stream->first_size = stream[-1].first_size;
+        return;
+    }
+    int64_t below_ppb = 0;
+    FOR_EACH(point, flow->distribution) {
+        trial->sizes.items[trial->sizes.count++] =
+            (struct weighted_size){point->bytes, point->cumulative_ppb - below_ppb};
+        below_ppb = point->cumulative_ppb;
+    }
+}
+
 static bool set_sizes(struct trial *trial, struct stream *stream, const struct flow *flow,
                       struct error *error)
 {
     stream->mtu_bytes = (uint32_t)flow->mtu_bytes;
     stream->first_size = trial->sizes.count;
+    if (flow->distribution_path) {
+        set_distribution(trial, stream, flow);
+        return true;
+    }
     stream->size_count = flow->message.count;
     FOR_EACH(size, flow->message)
         trial->sizes.items[trial->sizes.count++] =
@@ -154,12 +180,61 @@ static bool set_sizes(struct trial *trial, struct stream *stream, const struct f
     return stream->op != OP_UDP || set_datagram_size(stream, flow, error);
 }
 
+/* Unless the flow says otherwise, its CNPs go in the policy's class for them. */
+static void set_cnp_marks(struct dcqcn_settings *dcqcn, const struct flow *flow,
+                          const struct policy *policy)
+{
+    const struct traffic_class *class = policy ? policy_cnp_class(policy) : NULL;
+    if (!class)
+        return;
+    if (!origin_has(&flow->dcqcn.origin, "cnp_dscp") &&
+        policy->class_of_dscp[dcqcn->cnp_dscp] != class)
+        dcqcn->cnp_dscp = first_code_of(class, policy->class_of_dscp, DSCP_COUNT, dcqcn->cnp_dscp);
+    if (!origin_has(&flow->dcqcn.origin, "cnp_802p_prio") &&
+        policy->class_of_pcp[dcqcn->cnp_pcp] != class)
+        dcqcn->cnp_pcp =
+            first_code_of(class, policy->class_of_pcp, PRIORITY_COUNT, class->priority);
+}
+
+static void set_reaction(struct stream *stream, const struct flow *flow,
+                         const struct policy *policy)
+{
+    stream->follows_qps = flow->follows_qps;
+    stream->is_reliable = flow->transport == FLOW_RC;
+    stream->has_dcqcn = flow->congestion_control == CC_DCQCN;
+    stream->paces_messages = flow->pace == PACE_MESSAGES;
+    stream->message_limit = flow->message_limit;
+    stream->rc = flow->rc.is;
+    stream->dcqcn = flow->dcqcn.is;
+    set_cnp_marks(&stream->dcqcn, flow, policy);
+    stream->misbehave = flow->misbehave.is;
+    stream->has_one_psn = origin_has(&flow->origin, "psn") || flow_is_remote(flow);
+    stream->first_psn = (uint32_t)(flow_is_remote(flow) ? flow->remote.is.psn : flow->psn);
+    if (flow_is_remote(flow)) {
+        text_copy(stream->remote_name, sizeof(stream->remote_name), flow->to);
+        stream->remote = flow->remote.is;
+        stream->has_remote_mac = origin_has(&flow->remote.origin, "mac");
+    }
+}
+
+static bool set_remote_buffer(const struct trial *trial, struct stream *stream,
+                              const struct flow *flow, struct error *error)
+{
+    int64_t largest_bytes = stream_largest_message(trial, stream);
+    if (!stream->remote.buffer_bytes)
+        stream->remote.buffer_bytes = largest_bytes;
+    return largest_bytes <= stream->remote.buffer_bytes ||
+           origin_fail(&flow->remote.origin, "length", error,
+                       "is less than the flow's largest message, %s",
+                       format_size(largest_bytes).text);
+}
+
 bool stream_of_flow(struct trial *trial, struct stream *stream, const struct flow *flow,
                     const struct policy *policy, const struct testbed_port *sender,
                     struct error *error)
 {
     text_copy(stream->name, sizeof(stream->name), flow->name);
-    stream->op = (enum flow_op)flow->op;
+    stream->op = flow_is_collective(flow) ? OP_WRITE : (enum flow_op)flow->op;
     stream->qps = (uint32_t)flow->qps;
     stream->first_source_port = (uint16_t)flow->source_port;
     stream->rate = flow->rate;
@@ -168,6 +243,11 @@ bool stream_of_flow(struct trial *trial, struct stream *stream, const struct flo
     stream->frame_limit = flow->frame_limit;
     stream->timing = flow->timing;
     stream->recorded_frames = (size_t)flow->recorded_frames;
-    return set_marks(trial, stream, flow, policy, sender, error) &&
-           set_sizes(trial, stream, flow, error);
+    set_reaction(stream, flow, policy);
+    if (!set_marks(trial, stream, flow, policy, sender, error) ||
+        !set_sizes(trial, stream, flow, error))
+        return false;
+    if (stream_is_pulled(stream))
+        stream_reverse(trial, stream);
+    return !stream_is_remote(stream) || set_remote_buffer(trial, stream, flow, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "trial/message.h"
 #include "wire/tag.h"
 
 #include <stdlib.h>
@@ -29,7 +30,9 @@ void trial_number_streams(struct trial *trial, uint64_t salt)
     FOR_EACH(stream, trial->streams) {
         stream->first_qpn = qpn;
         qpn += stream->qps;
-        stream->first_psn = (uint32_t)random_next(&random) & BTH_24_BITS;
+        uint32_t psn = (uint32_t)random_next(&random) & BTH_24_BITS;
+        if (!stream->has_one_psn)
+            stream->first_psn = psn;
         uint16_t source_port = (uint16_t)random_next(&random);
         if (!stream->first_source_port)
             stream->first_source_port = source_port;
@@ -41,13 +44,26 @@ static bool prepare_flow(const struct trial *trial, const struct stream *stream,
 {
     text_copy(flow->name, sizeof(flow->name), stream->name);
     text_copy(flow->class_name, sizeof(flow->class_name), stream->class_name);
-    flow->op = flow_op_name(stream->op);
+    text_copy(flow->remote_name, sizeof(flow->remote_name), stream->remote_name);
+    flow->op = flow_op_name(!stream->collective.ranks          ? stream->op
+                            : stream->collective.is_all_reduce ? OP_ALL_REDUCE
+                                                               : OP_ALL_TO_ALL);
     flow->from = stream->from;
     flow->to = stream->to;
     flow->qps = stream->qps;
     flow->tos = stream->tos;
     flow->priority = stream->priority;
-    flow->is_sequenced = stream->op != OP_CNP;
+    flow->is_sequenced =
+        stream->follows_qps ? stream_has_tags(trial, stream) : stream->op != OP_CNP;
+    flow->follows_qps = stream->follows_qps;
+    flow->is_reliable = stream->is_reliable;
+    flow->has_dcqcn = stream->has_dcqcn;
+    flow->is_pulled = stream_is_pulled(stream);
+    flow->collective = stream->collective;
+    struct mean_message mean = stream_mean_message(trial, stream);
+    int64_t speed_bps = min_i64(trial->ports.items[stream->from].speed_bps,
+                                trial->ports.items[stream->to].speed_bps);
+    flow->ceiling_gbps = (double)speed_bps / (double)GIGA * mean.payload_bytes / mean.wire_bytes;
     return flow_counts_init(&flow->counts, trial->series_bin_ns, trial->series_bin_limit);
 }
 
@@ -78,12 +94,16 @@ struct frame_path stream_path(const struct trial *trial, const struct stream *st
     const struct trial_port *from = &trial->ports.items[stream->from];
     const struct trial_port *to = &trial->ports.items[stream->to];
     const struct ip_address *source = trial_port_address(from, stream->ip_version);
-    const struct ip_address *destination = trial_port_address(to, stream->ip_version);
+    bool is_remote = stream_is_remote(stream);
+    const struct ip_address *destination =
+        is_remote ? &stream->remote.address : trial_port_address(to, stream->ip_version);
+    struct mac_address far_mac = is_remote ? stream->remote.mac : to->mac;
     const struct gateway *gateway = &from->gateways[stream->ip_version == 6];
     bool is_on_link = gateway->address.version && address_ip_within(destination, source);
     return (struct frame_path){
         .source_mac = from->mac,
-        .destination_mac = gateway->has_mac && !is_on_link ? gateway->mac : to->mac,
+        .destination_mac =
+            gateway->has_mac && !is_on_link && !stream->has_remote_mac ? gateway->mac : far_mac,
         .source_ip = *source,
         .destination_ip = *destination,
         .has_vlan = stream->has_vlan,
@@ -91,6 +111,38 @@ struct frame_path stream_path(const struct trial *trial, const struct stream *st
         .pcp = stream->pcp,
         .tos = stream->tos,
     };
+}
+
+void stream_reverse(const struct trial *trial, struct stream *stream)
+{
+    const struct trial_port *from = &trial->ports.items[stream->from];
+    const struct trial_port *to = &trial->ports.items[stream->to];
+    if (stream->vlan_id == from->vlan_id) {
+        bool needs_pcp = stream->has_vlan && (!from->vlan_id || to->qos.trusts_pcp);
+        stream->has_vlan = to->vlan_id || needs_pcp;
+        stream->vlan_id = to->vlan_id;
+    }
+    size_t sender = stream->from;
+    stream->from = stream->to;
+    stream->to = sender;
+}
+
+struct frame_path stream_reply_path(const struct trial *trial, const struct stream *stream)
+{
+    struct stream reversed = *stream;
+    stream_reverse(trial, &reversed);
+    struct frame_path path = stream_path(trial, &reversed);
+    if (tos_ecn(path.tos) == ECN_CE)
+        path.tos = tos_of(tos_dscp(path.tos), ECN_ECT0);
+    return path;
+}
+
+struct frame_path stream_cnp_path(const struct trial *trial, const struct stream *stream)
+{
+    struct frame_path path = stream_reply_path(trial, stream);
+    path.tos = tos_of((unsigned)stream->dcqcn.cnp_dscp, ECN_ECT0);
+    path.pcp = path.has_vlan ? (uint8_t)stream->dcqcn.cnp_pcp : 0;
+    return path;
 }
 
 struct window timing_window(const struct timing *timing, int64_t trial_ns, int64_t time_ns)

@@ -49,7 +49,17 @@ enum path_state {
     PATH_DEAD
 };
 
-/* One flow from one sender. */
+/*
+ * A collective's stream sends in rounds, of one message on each QP. It may begin round n, counted
+ * from 0, once n + 1 - `lead` rounds of each awaited stream have arrived.
+ */
+struct round_rule {
+    size_t first_awaited, awaited_count;
+    uint32_t lead, per_iteration;
+};
+
+/* One flow from one sender. It goes the way of its data: for READs with responses, to the
+ * requester. */
 struct stream {
     char name[NAME_BYTES], class_name[NAME_BYTES];
     size_t index; /* its place in the trial */
@@ -60,14 +70,17 @@ struct stream {
 
     /* Its QPs are numbered from `first_qpn`, at both ends. No other stream has those numbers. */
     uint32_t qps, first_qpn, first_psn;
+    bool has_one_psn; /* all its QPs start at the first */
     uint16_t first_source_port;
 
     size_t first_size, size_count; /* its part of the trial's sizes */
+    bool has_distribution; /* a size's weight is then spread from the size before it up to it */
     uint32_t mtu_bytes;
 
     struct rate rate;
     enum flow_arrivals arrivals;
-    int64_t burst_frames, frame_limit; /* 0 for none */
+    bool paces_messages;
+    int64_t burst_frames, frame_limit, message_limit; /* 0 for none */
     struct timing timing;
     bool never_rushes; /* time that a late lcore lost stays lost */
 
@@ -75,6 +88,19 @@ struct stream {
     bool has_vlan;
     uint16_t vlan_id;
     size_t recorded_frames;
+
+    bool follows_qps; /* nothing below applies without it */
+    bool is_reliable, has_dcqcn;
+    struct rc_settings rc;
+    struct dcqcn_settings dcqcn;
+    struct misbehaviour misbehave;
+    struct collective_part collective;
+    struct round_rule rounds;
+
+    /* With a remote QP, `from` and `to` are both the tester's port. */
+    char remote_name[NAME_BYTES];
+    struct remote_qp remote;
+    bool has_remote_mac;
 };
 
 /* Pause frames from one port. */
@@ -88,7 +114,8 @@ struct storm {
 
 struct trial {
     int64_t duration_ns, seed;
-    uint32_t run_id; /* 24 bits that tell this trial's frames from any other's */
+    bool ends_when_done; /* with its senders, if that is sooner */
+    uint32_t run_id;     /* 24 bits that tell this trial's frames from any other's */
     uint16_t roce_port;
     enum icrc_checking icrc_checking;
     int64_t series_bin_ns;
@@ -118,6 +145,69 @@ bool trial_prepare_result(const struct trial *trial, struct result *result);
 
 struct frame_path stream_path(const struct trial *trial, const struct stream *stream);
 
+/* The way back, with the VLAN that the other port is in. */
+void stream_reverse(const struct trial *trial, struct stream *stream);
+
+/* Of the frames that go against the data: ACKs, NAKs and READ requests; and CNPs. */
+struct frame_path stream_reply_path(const struct trial *trial, const struct stream *stream);
+struct frame_path stream_cnp_path(const struct trial *trial, const struct stream *stream);
+
+static inline bool stream_is_remote(const struct stream *stream)
+{
+    return stream->remote.address.version != 0;
+}
+
+static inline bool stream_is_pulled(const struct stream *stream)
+{
+    return stream->op == OP_READ && stream->is_reliable;
+}
+
+static inline bool stream_has_replies(const struct stream *stream)
+{
+    return stream->is_reliable || stream->has_dcqcn;
+}
+
+/* Whether its data leaves from, and arrives at, a port of the tester. */
+static inline bool stream_is_sent_by_tester(const struct stream *stream)
+{
+    return !stream_is_remote(stream) || !stream_is_pulled(stream);
+}
+
+static inline bool stream_is_received_by_tester(const struct stream *stream)
+{
+    return !stream_is_remote(stream) || stream_is_pulled(stream);
+}
+
+/* Whether the port is the one that sends its ACKs and NAKs; and its CNPs. */
+static inline bool stream_is_acked_at(const struct stream *stream, size_t port)
+{
+    return stream->is_reliable && !stream_is_remote(stream) &&
+           port == (stream_is_pulled(stream) ? stream->from : stream->to);
+}
+
+static inline bool stream_is_notified_from(const struct stream *stream, size_t port)
+{
+    return stream->has_dcqcn && stream_is_received_by_tester(stream) && port == stream->to;
+}
+
+/* The port that posts its messages. */
+static inline size_t stream_requester(const struct stream *stream)
+{
+    return stream_is_pulled(stream) ? stream->to : stream->from;
+}
+
+/* What a QP's frames have in their BTH. */
+static inline uint32_t stream_far_qpn(const struct stream *stream, uint32_t qp)
+{
+    return stream_is_remote(stream) ? (uint32_t)stream->remote.qpn : stream->first_qpn + qp;
+}
+
+static inline unsigned trial_port_priority(const struct trial_port *port,
+                                           const struct frame_path *path)
+{
+    return nic_qos_priority(&port->qos, path->tos, path->pcp);
+}
+
 static inline const struct ip_address *trial_port_address(const struct trial_port *port,
                                                           unsigned version)
 {
@@ -127,12 +217,13 @@ static inline const struct ip_address *trial_port_address(const struct trial_por
 static inline bool streams_share_path(const struct stream *a, const struct stream *b)
 {
     return a->from == b->from && a->to == b->to && a->ip_version == b->ip_version &&
-           a->vlan_id == b->vlan_id;
+           a->vlan_id == b->vlan_id && stream_is_remote(a) == stream_is_remote(b);
 }
 
 static inline uint32_t stream_first_psn(const struct stream *stream, uint32_t qp)
 {
-    return stream->op == OP_CNP ? 0 : (stream->first_psn + qp * 0x9e3779U) & BTH_24_BITS;
+    uint32_t step = stream->has_one_psn ? 0 : 0x9e3779U;
+    return stream->op == OP_CNP ? 0 : (stream->first_psn + qp * step) & BTH_24_BITS;
 }
 
 /* RoCEv2 takes its source ports from 49152 up, so there are 16,384 before they repeat. */

@@ -89,6 +89,9 @@ static void build_transport(uint8_t *bth, const struct frame_content *content)
         store_be32(reth + RETH_KEY_AT, content->reth_key);
         store_be32(reth + RETH_LENGTH_AT, content->reth_length);
     }
+    if (layout.aeth_at >= 0)
+        store_be32(bth + BTH_BYTES + layout.aeth_at,
+                   (uint32_t)content->syndrome << 24 | (content->msn & BTH_24_BITS));
 }
 
 struct frame_geometry frame_build(uint8_t *data, const struct frame_path *path,

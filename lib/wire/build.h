@@ -27,6 +27,8 @@ struct frame_content {
     uint32_t qpn, psn;
     uint64_t reth_address;
     uint32_t reth_key, reth_length;
+    uint8_t syndrome;
+    uint32_t msn;
 };
 
 struct frame_geometry {

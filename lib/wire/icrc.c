@@ -47,6 +47,11 @@ uint32_t icrc_compute(const struct frame *frame)
     return crc_up_to(frame, frame->icrc_at);
 }
 
+uint32_t crc32_continue(uint32_t crc, const uint8_t *data, size_t length)
+{
+    return crc32_gzip_refl(crc, data, length);
+}
+
 /* Adds what each value in one byte of the CRC's register becomes after so many more bytes. */
 static void add_terms(icrc_table table, unsigned register_byte, uint32_t bytes_after)
 {

@@ -8,6 +8,9 @@ enum icrc_state { ICRC_OK, ICRC_BAD, ICRC_UNCHECKED };
 /* Of a RoCE frame that is held at least up to its ICRC. It is stored least significant first. */
 uint32_t icrc_compute(const struct frame *frame);
 
+/* The same CRC-32 of any bytes, as zlib has it. Start with 0. */
+uint32_t crc32_continue(uint32_t crc, const uint8_t *data, size_t length);
+
 /*
  * A CRC is linear: XORing a value into one byte XORs a term into the CRC, which depends only on
  * that value and on how many covered bytes follow. A table holds the term for each value.

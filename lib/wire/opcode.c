@@ -114,3 +114,10 @@ struct opcode_layout opcode_layout(uint8_t opcode)
 {
     return layouts[opcode];
 }
+
+/* The codes run 10, 20, 30, 40, 60, 80, 120 us and so on, and 0 stands for 32. */
+int64_t aeth_wait_ns(uint8_t syndrome)
+{
+    unsigned code = syndrome & 0x1f ? syndrome & 0x1f : 32;
+    return code == 1 ? 10 * NS_PER_US : (2 + code % 2) * (5 * NS_PER_US << code / 2);
+}

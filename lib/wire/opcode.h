@@ -67,6 +67,40 @@ struct opcode_layout {
 /* An opcode that no transport defines has no extensions, and `known` is false. */
 struct opcode_layout opcode_layout(uint8_t opcode);
 
+enum syndrome {
+    SYNDROME_ACK = 0x1f, /* with no limit on credits */
+    SYNDROME_SEQUENCE_NAK = 0x60,
+    SYNDROME_INVALID_REQUEST_NAK = 0x61,
+};
+
+/* How long a receiver-not-ready NAK asks its sender to wait. */
+int64_t aeth_wait_ns(uint8_t syndrome);
+
+/* Where a SEND's, WRITE's or READ response's frame stands in its message. */
+static inline bool opcode_starts_message(uint8_t opcode)
+{
+    return opcode <= OPCODE_READ_RESPONSE_ONLY &&
+           has_bit(1 << OPCODE_SEND_FIRST | 1 << OPCODE_SEND_ONLY |
+                       1 << OPCODE_SEND_ONLY_IMMEDIATE | 1 << OPCODE_WRITE_FIRST |
+                       1 << OPCODE_WRITE_ONLY | 1 << OPCODE_WRITE_ONLY_IMMEDIATE |
+                       1 << OPCODE_READ_RESPONSE_FIRST | 1 << OPCODE_READ_RESPONSE_ONLY,
+                   opcode);
+}
+
+static inline bool opcode_ends_message(uint8_t opcode)
+{
+    return opcode <= OPCODE_READ_RESPONSE_ONLY &&
+           !has_bit(1 << OPCODE_SEND_FIRST | 1 << OPCODE_SEND_MIDDLE | 1 << OPCODE_WRITE_FIRST |
+                        1 << OPCODE_WRITE_MIDDLE | 1 << OPCODE_READ_RESPONSE_FIRST |
+                        1 << OPCODE_READ_RESPONSE_MIDDLE,
+                    opcode);
+}
+
+static inline bool opcode_is_read_response(uint8_t opcode)
+{
+    return opcode >= OPCODE_READ_RESPONSE_FIRST && opcode <= OPCODE_READ_RESPONSE_ONLY;
+}
+
 /* A NAK other than receiver-not-ready. */
 static inline bool aeth_is_nak(uint8_t syndrome)
 {

@@ -21,7 +21,7 @@ static struct bench send_flow(const char *keys)
         heap_port_create(1200), heap_port_create(1200), NULL};
     struct send_progress progress = {0};
     struct generator *generator = generator_create(&bench.fixture->trial, 0, (struct share){0, 1},
-                                                   &bench.sender->port, &progress);
+                                                   &bench.sender->port, &progress, NULL);
     struct role role = generator_role(generator);
     for (; !progress.is_finished; bench.sender->now_ns += POLL_PERIOD_NS) {
         bench.sender->room = (size_t)(bench.sender->now_ns / POLL_PERIOD_NS % 13);
@@ -30,7 +30,7 @@ static struct bench send_flow(const char *keys)
     generator_collect(generator, &bench.fixture->result);
     generator_free(generator);
     bench.flow = bench.fixture->result.flows.items;
-    assert_int_equal(progress.sent, FRAMES);
+    assert_int_equal(tally_read(&progress.sent), FRAMES);
     assert_int_equal(bench.sender->sent.count, FRAMES);
     return bench;
 }

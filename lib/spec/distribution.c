@@ -1,0 +1,197 @@
+#include "spec/distribution.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "spec/source.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LARGEST_MESSAGE_BYTES (2 * GIB)
+#define MOST_CELLS 4
+#define LONGEST_LINE_BYTES 256
+
+/* Rounded columns end a little short of 1 or 100, or past it. */
+#define ROUNDING 0.002
+
+struct reading {
+    const char *path;
+    size_t line, last_line;
+    struct error *error;
+    size_points points;
+    double shares[MOST_DISTRIBUTION_POINTS];
+};
+
+struct row {
+    char text[LONGEST_LINE_BYTES];
+    char *cells[MOST_CELLS];
+    size_t count;
+};
+
+static void split(struct row *row, const char *line, const char *separators)
+{
+    text_copy(row->text, sizeof(row->text), line);
+    row->count = 0;
+    char *rest;
+    for (char *cell = strtok_r(row->text, separators, &rest); cell && row->count < MOST_CELLS;
+         cell = strtok_r(NULL, separators, &rest)) {
+        cell += strspn(cell, " ,");
+        size_t length = strlen(cell);
+        while (length > 0 && strchr(" ,", cell[length - 1]))
+            cell[--length] = '\0';
+        if (length > 0 && strcmp(cell, "%") != 0)
+            row->cells[row->count++] = cell;
+    }
+}
+
+/* A comma or a space may also be part of a number, so they separate only if nothing else does. */
+static void split_row(struct row *row, const char *line)
+{
+    static const char *const separators[] = {"\t;|\"", "\t;|\" ", "\t;|\","};
+    for (size_t i = 0; i < COUNT_OF(separators); i++) {
+        split(row, line, separators[i]);
+        if (row->count == 2)
+            return;
+    }
+    split(row, line, "\t;|\", ");
+}
+
+/* With a decimal point or comma, and perhaps an exponent or a percent sign. */
+static bool parse_number(const char *text, double *number)
+{
+    char copy[LONGEST_LINE_BYTES], *end;
+    text_copy(copy, sizeof(copy), text);
+    char *comma = strchr(copy, ',');
+    if (comma)
+        *comma = '.';
+    *number = strtod(copy, &end);
+    return end > copy && end[strspn(end, " %")] == '\0' && isfinite(*number) && *number >= 0;
+}
+
+static bool parse_size(const char *text, int64_t *bytes)
+{
+    double number;
+    if (!units_parse_size(text, bytes))
+        return *bytes >= 0;
+    if (strchr(text, '%') || !parse_number(text, &number))
+        return false;
+    *bytes = llround(fmin(number, 2 * (double)LARGEST_MESSAGE_BYTES));
+    return true;
+}
+
+static bool fail(const struct reading *reading, const char *value, const char *problem)
+{
+    char shown[64];
+    text_copy(shown, sizeof(shown), value);
+    return error_set(reading->error, "%s:%zu: \"%s\" %s", reading->path, reading->line, shown,
+                     problem);
+}
+
+static bool add_point(struct reading *reading, const struct row *row)
+{
+    size_t count = reading->points.count;
+    int64_t bytes;
+    double share;
+    if (!parse_size(row->cells[0], &bytes))
+        return fail(reading, row->cells[0], "is not a size in bytes");
+    if (bytes > LARGEST_MESSAGE_BYTES)
+        return fail(reading, row->cells[0], "is larger than a message can be, which is 2 GiB");
+    if (!parse_number(row->cells[1], &share))
+        return fail(reading, row->cells[1], "is not a probability");
+    if (count > 0 && bytes < reading->points.items[count - 1].bytes)
+        return fail(reading, row->cells[0], "is smaller than the size before it; sizes must rise");
+    if (count > 0 && share < reading->shares[count - 1])
+        return fail(reading, row->cells[1],
+                    "is less than the probability before it; the second column must be cumulative");
+    if (count == MOST_DISTRIBUTION_POINTS)
+        return fail(reading, row->cells[0], "takes the file past the limit of 10,000 points");
+    reading->points.items[reading->points.count++].bytes = bytes;
+    reading->shares[count] = share;
+    reading->last_line = reading->line;
+    return true;
+}
+
+/* Above the points, anything that is not all numbers is a title. So is a lone one: the mean. */
+static bool is_title(const struct row *row)
+{
+    int64_t bytes;
+    double number;
+    bool has_words = !parse_size(row->cells[0], &bytes);
+    for (size_t i = 1; i < row->count; i++)
+        has_words |=
+            isalpha((unsigned char)row->cells[i][0]) && !parse_number(row->cells[i], &number);
+    return row->count == 1 || (has_words && row->cells[0][0] != '-');
+}
+
+static bool read_line(struct reading *reading, char *line)
+{
+    struct row row;
+    line[strcspn(line, "#")] = '\0';
+    split_row(&row, line);
+    if (row.count == 0 || strncmp(line, "```", 3) == 0 ||
+        (reading->points.count == 0 && is_title(&row)))
+        return true;
+    if (row.count != 2)
+        return fail(reading, line,
+                    "is not two columns: a size in bytes, and its cumulative probability");
+    return add_point(reading, &row);
+}
+
+static bool scale_shares(struct reading *reading)
+{
+    if (reading->points.count == 0)
+        return error_set(reading->error,
+                         "%s:%zu: no line has a size in bytes and its cumulative probability",
+                         reading->path, reading->line);
+    double whole = reading->shares[reading->points.count - 1];
+    if (fabs(whole - 1) > ROUNDING && fabs(whole / 100 - 1) > ROUNDING)
+        return error_set(reading->error,
+                         "%s:%zu: the probabilities end at %g; cumulative ones end at 1 or 100",
+                         reading->path, reading->last_line, whole);
+    for (size_t i = 0; i < reading->points.count; i++)
+        reading->points.items[i].cumulative_ppb =
+            llround(reading->shares[i] / whole * (double)PPB_WHOLE);
+    return true;
+}
+
+static bool read_text(struct reading *reading, char *text, size_t length)
+{
+    if (strlen(text) < length)
+        return error_set(reading->error, "%s is not UTF-8 text; save it as that", reading->path);
+    text += strncmp(text, "\ufeff", 3) == 0 ? 3 : 0;
+    if (text[strspn(text, " \t\r\n")] == '\0')
+        return error_set(reading->error, "%s is empty", reading->path);
+    while (*text) {
+        char *line = text, *end = line + strcspn(line, "\r\n");
+        text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+        *end = '\0';
+        reading->line++;
+        if (!read_line(reading, line))
+            return false;
+    }
+    return scale_shares(reading);
+}
+
+bool distribution_load(size_points *points, const char *path, struct arena *arena,
+                       struct error *error)
+{
+    struct arena scratch = {0};
+    struct reading *reading = arena_array(&scratch, 1, sizeof(*reading));
+    struct size_point *items = arena_array(arena, MOST_DISTRIBUTION_POINTS, sizeof(*items));
+    char *text = arena_array(&scratch, SOURCE_TEXT_BYTES, 1);
+    size_t length;
+    bool is_read = false;
+    if (!reading || !items || !text) {
+        error_no_memory(error);
+    } else if (source_read_text(path, text, &length, error)) {
+        reading->path = path;
+        reading->error = error;
+        reading->points.items = items;
+        is_read = read_text(reading, text, length);
+        *points = reading->points;
+    }
+    arena_free(&scratch);
+    return is_read;
+}

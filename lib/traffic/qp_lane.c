@@ -1,0 +1,108 @@
+#include "traffic/qp_lane.h"
+
+#include "port/role.h"
+
+/* A port that takes nothing for this long, and for all of a QP's retries, is stuck for good. */
+#define LEAST_PATIENCE_NS NS_PER_SECOND
+
+static int64_t link_time_ps(const struct qp_lane *lane, int64_t frame_bytes)
+{
+    return 8 * frame_bytes * PS_PER_SECOND / lane->outbox.port->speed_bps;
+}
+
+bool qp_lane_init(struct qp_lane *lane, struct arena *arena)
+{
+    lane->unfinished_count = lane->group_count;
+    lane->slack_ps = lane->group_count * link_time_ps(lane, LARGEST_PATH_MTU + TEMPLATE_HEAD_BYTES);
+    lane->patience_ns = LEAST_PATIENCE_NS;
+    lane->given_up_ns = -1;
+    lane->is_finished = arena_array(arena, lane->group_count, sizeof(*lane->is_finished));
+    if (!lane->is_finished || !agenda_init(&lane->sending, arena, lane->group_count) ||
+        !agenda_init(&lane->timers, arena, lane->group_count))
+        return false;
+    for (uint32_t place = 0; place < lane->group_count; place++) {
+        lane->patience_ns = max_i64(lane->patience_ns, qp_group_patience_ns(lane->groups[place]));
+        qp_lane_reschedule(lane, place);
+    }
+    return true;
+}
+
+void qp_lane_reschedule(struct qp_lane *lane, uint32_t place)
+{
+    const struct qp_group *group = lane->groups[place];
+    agenda_set(&lane->sending, place, qp_group_due_ps(group));
+    if (agenda_time_of(&lane->timers, place) != agenda_first_time(&group->timers))
+        agenda_set(&lane->timers, place, agenda_first_time(&group->timers));
+    if (UNLIKELY(qp_group_is_finished(group)) && !lane->is_finished[place]) {
+        lane->is_finished[place] = true;
+        lane->unfinished_count--;
+    }
+}
+
+static int64_t due_ps_of(const struct qp_lane *lane)
+{
+    return max_i64(agenda_first_time(&lane->sending), lane->link_ps);
+}
+
+static void build(struct qp_lane *lane, int64_t now_ns, int64_t horizon_ps)
+{
+    int64_t now_ps = now_ns * PS_PER_NS;
+    int64_t floor_ps = max_i64(lane->outbox.blocked_ps, now_ps - MOST_CATCH_UP_PS);
+    while (outbox_has_room(&lane->outbox) && due_ps_of(lane) < horizon_ps) {
+        uint32_t place = agenda_first(&lane->sending);
+        struct qp_group *group = lane->groups[place];
+        int64_t due_ps = max_i64(agenda_first_time(&lane->sending), lane->link_ps - lane->slack_ps);
+        int64_t at_ps = max_i64(due_ps, group->stream.never_rushes ? now_ps : floor_ps);
+        int64_t frame_bytes = qp_group_step(group, &lane->outbox, at_ps, now_ns);
+        if (frame_bytes) {
+            group->shortfall_ps += at_ps - due_ps;
+            lane->link_ps = max_i64(lane->link_ps, at_ps) + link_time_ps(lane, frame_bytes);
+        }
+        qp_lane_reschedule(lane, place);
+    }
+}
+
+/* Returns when to look again. */
+static int64_t watch_port(struct qp_lane *lane, int64_t now_ns)
+{
+    int64_t deadline_ns = lane->outbox.moved_ns + lane->patience_ns;
+    if (!lane->outbox.is_blocked || lane->given_up_ns >= deadline_ns)
+        return TIME_NEVER;
+    if (now_ns < deadline_ns)
+        return deadline_ns;
+    lane->given_up_ns = now_ns;
+    for (uint32_t place = 0; place < lane->group_count; place++) {
+        qp_group_give_up(lane->groups[place], now_ns);
+        qp_lane_reschedule(lane, place);
+    }
+    return TIME_NEVER;
+}
+
+/* Returns whether the port has taken all that is due. */
+static bool send_due(struct qp_lane *lane, int64_t now_ns)
+{
+    int64_t horizon_ps = (now_ns + POLL_PERIOD_NS) * PS_PER_NS;
+    if (!outbox_flush(&lane->outbox, now_ns))
+        return false;
+    if (due_ps_of(lane) >= horizon_ps)
+        return true;
+    if (!outbox_restock(&lane->outbox, now_ns))
+        return false;
+    outbox_note_lateness(&lane->outbox, due_ps_of(lane), now_ns);
+    build(lane, now_ns, horizon_ps);
+    return outbox_flush(&lane->outbox, now_ns);
+}
+
+int64_t qp_lane_poll(struct qp_lane *lane, int64_t now_ns)
+{
+    while (agenda_first_time(&lane->timers) <= now_ns) {
+        uint32_t place = agenda_first(&lane->timers);
+        qp_group_run_timers(lane->groups[place], now_ns);
+        qp_lane_reschedule(lane, place);
+    }
+    int64_t deadline_ns = !send_due(lane, now_ns) ? watch_port(lane, now_ns)
+                          : due_ps_of(lane) == TIME_NEVER
+                              ? TIME_NEVER
+                              : due_ps_of(lane) / PS_PER_NS - POLL_PERIOD_NS + 1;
+    return min_i64(deadline_ns, agenda_first_time(&lane->timers));
+}
