@@ -27,4 +27,5 @@ subdir('app')
 if get_option('tests')
     subdir('tests/unit')
     subdir('tests/fake_mlx5')
+    subdir('tests/rdma_peer')
 endif
