@@ -68,6 +68,21 @@ static bool fail_unknown(const struct command_syntax *syntax, const char *typed,
     return error_append(error, "`rocebench %s --help` lists the options", syntax->name);
 }
 
+/* A list of texts grows with each use of its option. */
+static bool add_text(struct command_line *line, const struct field *field, const char *label,
+                     const char *text, struct error *error)
+{
+    option_texts *texts = (option_texts *)((char *)line + field->offset);
+    if (!texts->items &&
+        !(texts->items = arena_array(&line->arena, field->most_items, sizeof(*texts->items))))
+        return error_no_memory(error);
+    if (texts->count == field->most_items)
+        return error_set(error, "%s is given more than the limit of %zu times", label,
+                         field->most_items);
+    struct field one = {field->key, .type = field->type};
+    return schema_read_text(&one, label, text, &line->arena, &texts->items[texts->count++], error);
+}
+
 static bool store(struct command_line *line, size_t place, const char *text, struct error *error)
 {
     const struct field field = option_at(line->syntax, place).field;
@@ -77,6 +92,8 @@ static bool store(struct command_line *line, size_t place, const char *text, str
     line->given |= UINT64_C(1) << place;
     if (!field.type)
         return *(bool *)value = true;
+    if (field.most_items && field.type == &TEXT_VALUE)
+        return add_text(line, &field, label, text, error);
     return schema_read_text(&field, label, text, &line->arena, value, error);
 }
 

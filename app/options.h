@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+typedef LIST_OF(const char *) option_texts;
+
 struct command_option {
     struct field
         field; /* its key is the long name. Without a type it is a flag, stored as a bool */

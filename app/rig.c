@@ -4,6 +4,16 @@
 
 #define DEFAULT_SPEED_BPS (400 * GIGA)
 
+void rig_use_switch(struct rig *rig, const struct policy *model, const struct policy *judged)
+{
+    const int64_t speeds_bps[] = {rig->options->speed_bps, model->speed_bps,
+                                  judged ? judged->speed_bps : 0, DEFAULT_SPEED_BPS};
+    rig->dataplane.speed_bps = 0;
+    for (size_t i = 0; rig->dataplane.speed_bps == 0; i++)
+        rig->dataplane.speed_bps = speeds_bps[i];
+    rig->dataplane.switch_policy = model;
+}
+
 static bool load_embedded(struct rig *rig, const struct policy *judged, struct error *error)
 {
     const struct rig_options *options = rig->options;
@@ -16,11 +26,7 @@ static bool load_embedded(struct rig *rig, const struct policy *judged, struct e
             return false;
         model = &rig->switch_policy;
     }
-    const int64_t speeds_bps[] = {options->speed_bps, model->speed_bps,
-                                  judged ? judged->speed_bps : 0, DEFAULT_SPEED_BPS};
-    for (size_t i = 0; rig->dataplane.speed_bps == 0; i++)
-        rig->dataplane.speed_bps = speeds_bps[i];
-    rig->dataplane.switch_policy = model;
+    rig_use_switch(rig, model, judged);
     rig->dataplane.nic_model = (enum nic_model)options->nic_model;
     rig->dataplane.is_realtime = options->is_realtime;
     return true;

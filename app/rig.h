@@ -18,6 +18,9 @@ bool rig_load(struct rig *rig, const struct rig_options *options, const struct p
               struct error *error);
 void rig_free(struct rig *rig);
 
+/* Gives an embedded rig a switch, which stays the caller's. */
+void rig_use_switch(struct rig *rig, const struct policy *model, const struct policy *judged);
+
 /* Says in a result what it was measured on. */
 void rig_describe(const struct rig *rig, struct result *result);
 

@@ -1,13 +1,6 @@
-/* `rocebench run`: one trial, measured, judged and reported. */
+/* `rocebench run`: one trial, or a sweep of them, measured, judged and reported. */
 #include "console.h"
-#include "run_inputs.h"
-
-#include "checks/judge_run.h"
-
-#include <time.h>
-
-/* Above this, one lcore cannot be trusted to read every byte that a port receives. */
-#define FASTEST_FULLY_CHECKED_BPS (25 * GIGA)
+#include "run_sweep.h"
 
 #define NAME_COLUMN 18
 
@@ -28,28 +21,6 @@ static enum exit_status list_profiles(void)
     return EXIT_DONE;
 }
 
-/* Settles what depends on the open ports. */
-static void complete_trial(struct trial *trial, struct trial_runner *runner,
-                           const struct run_options *options)
-{
-    runner->describe_ports(runner, trial);
-    trial->icrc_checking = (enum icrc_checking)options->icrc_checking;
-    FOR_EACH(port, trial->ports)
-        if (options->rig.testbed && port->speed_bps > FASTEST_FULLY_CHECKED_BPS &&
-            !options_have(&options->rig.line, "icrc"))
-            trial->icrc_checking = ICRC_CHECK_SAMPLE;
-
-    FOR_EACH(stream, trial->streams)
-        if (stream->misbehave.bad_icrc_ppb && !options_have(&options->rig.line, "icrc"))
-            trial->icrc_checking = ICRC_CHECK_ALL;
-
-    /* A real fabric may still hold frames of an earlier run with the same seed. */
-    struct timespec now = {0};
-    if (options->rig.testbed)
-        clock_gettime(CLOCK_REALTIME, &now);
-    trial_number_streams(trial, (uint64_t)(now.tv_sec * NS_PER_SECOND + now.tv_nsec));
-}
-
 /* No later frame reveals the loss of a flow's last ones. */
 static void fire_on_last_loss(const struct result *result, struct capture *capture)
 {
@@ -58,21 +29,12 @@ static void fire_on_last_loss(const struct result *result, struct capture *captu
             capture_fire(capture, TRIGGER_LOSS, result->duration_ns);
 }
 
-static void judge(const struct run_inputs *inputs, struct result *result)
-{
-    result->profile_name = inputs->profile.name;
-    result->policy_name = inputs->judged ? inputs->judged->name : NULL;
-    rig_describe(&inputs->rig, result);
-    judge_run(&(struct run_evidence){&inputs->profile, inputs->judged, &inputs->trial, result},
-              &result->judgement);
-}
-
 /* A capture that fails does not cost the measurements: they are reported first. */
 static enum exit_status run_on(struct trial_runner *runner, struct run_inputs *inputs,
                                const struct run_options *options)
 {
     struct error error, capture_error;
-    complete_trial(&inputs->trial, runner, options);
+    run_complete_trial(&inputs->trial, runner, options);
     struct trial_watch watch = console_watch();
     struct recording recording;
     recording_init(&recording, &options->recording);
@@ -89,26 +51,36 @@ static enum exit_status run_on(struct trial_runner *runner, struct run_inputs *i
         fire_on_last_loss(&result, recording.capture);
     bool is_captured = recording_close(&recording, &result.capture, &capture_error);
     if (has_run)
-        judge(inputs, &result);
+        run_judge(inputs, &result);
     enum exit_status status = has_run ? rig_report(&inputs->rig, &result) : console_fail(&error);
     result_free(&result);
     return is_captured ? status : console_fail(&capture_error);
+}
+
+static enum exit_status run_once(struct run_inputs *inputs, const struct run_options *options)
+{
+    struct error error;
+    struct trial_watch watch;
+    struct trial_runner *runner = NULL;
+    if (run_inputs_make_trial(inputs, options, &(struct trial){0}, &error) &&
+        output_prepare(&options->rig.output, &error)) {
+        watch = console_watch();
+        inputs->rig.dataplane.watch = &watch;
+        runner = dataplane_open(&inputs->rig.dataplane, &inputs->trial, &error);
+    }
+    enum exit_status status = runner ? run_on(runner, inputs, options) : console_fail(&error);
+    if (runner)
+        runner->close(runner);
+    return status;
 }
 
 static enum exit_status run_profile(const struct run_options *options)
 {
     struct error error;
     struct run_inputs inputs;
-    struct trial_watch watch;
-    struct trial_runner *runner = NULL;
-    if (run_inputs_load(&inputs, options, &error) && output_prepare(&options->rig.output, &error)) {
-        watch = console_watch();
-        inputs.rig.dataplane.watch = &watch;
-        runner = dataplane_open(&inputs.rig.dataplane, &inputs.trial, &error);
-    }
-    enum exit_status status = runner ? run_on(runner, &inputs, options) : console_fail(&error);
-    if (runner)
-        runner->close(runner);
+    enum exit_status status = !run_inputs_load(&inputs, options, &error) ? console_fail(&error)
+                              : inputs.sweep.axes.count > 0 ? run_sweep(&inputs, options)
+                                                            : run_once(&inputs, options);
     run_inputs_free(&inputs);
     return status;
 }

@@ -1,7 +1,13 @@
 #include "run_inputs.h"
 
 #include "base/format.h"
+#include "checks/judge_run.h"
 #include "trial/from_profile.h"
+
+#include <time.h>
+
+/* Above this, one lcore cannot be trusted to read every byte that a port receives. */
+#define FASTEST_FULLY_CHECKED_BPS (25 * GIGA)
 
 static bool check_rates(const struct run_inputs *inputs, struct error *error)
 {
@@ -14,9 +20,10 @@ static bool check_rates(const struct run_inputs *inputs, struct error *error)
     return true;
 }
 
-static bool load_files(struct run_inputs *inputs, const struct run_options *options,
-                       struct error *error)
+bool run_inputs_load(struct run_inputs *inputs, const struct run_options *options,
+                     struct error *error)
 {
+    *inputs = (struct run_inputs){0};
     if (!profile_load(&inputs->profile, (struct source){options->rig.line.operands[0], NULL},
                       error))
         return false;
@@ -25,15 +32,19 @@ static bool load_files(struct run_inputs *inputs, const struct run_options *opti
             return false;
         inputs->judged = &inputs->policy;
     }
-    return rig_load(&inputs->rig, &options->rig, inputs->judged, error) &&
-           check_rates(inputs, error);
+    if (!rig_load(&inputs->rig, &options->rig, inputs->judged, error) ||
+        !sweep_add_own(&inputs->sweep, &inputs->profile, error))
+        return false;
+    FOR_EACH(text, options->sweeps)
+        if (!sweep_add_option(&inputs->sweep, *text, error))
+            return false;
+    return true;
 }
 
-bool run_inputs_load(struct run_inputs *inputs, const struct run_options *options,
-                     struct error *error)
+bool run_inputs_make_trial(struct run_inputs *inputs, const struct run_options *options,
+                           const struct trial *envelope, struct error *error)
 {
-    *inputs = (struct run_inputs){0};
-    if (!load_files(inputs, options, error))
+    if (!check_rates(inputs, error))
         return false;
     if (options->duration_ns)
         inputs->profile.duration_ns = options->duration_ns;
@@ -42,15 +53,46 @@ bool run_inputs_load(struct run_inputs *inputs, const struct run_options *option
 
     /* The NICs follow the policy that is judged. Only without one may they follow the switch. */
     const struct dataplane_settings *dataplane = &inputs->rig.dataplane;
-    return trial_from_profile(&inputs->trial, &inputs->profile,
-                              inputs->judged ? inputs->judged : dataplane->switch_policy,
-                              dataplane->testbed, error);
+    return trial_from_profile_within(&inputs->trial, envelope, &inputs->profile,
+                                     inputs->judged ? inputs->judged : dataplane->switch_policy,
+                                     dataplane->testbed, error);
 }
 
 void run_inputs_free(struct run_inputs *inputs)
 {
     trial_free(&inputs->trial);
+    sweep_free(&inputs->sweep);
     rig_free(&inputs->rig);
     policy_free(&inputs->policy);
     profile_free(&inputs->profile);
+}
+
+void run_complete_trial(struct trial *trial, struct trial_runner *runner,
+                        const struct run_options *options)
+{
+    runner->describe_ports(runner, trial);
+    trial->icrc_checking = (enum icrc_checking)options->icrc_checking;
+    FOR_EACH(port, trial->ports)
+        if (options->rig.testbed && port->speed_bps > FASTEST_FULLY_CHECKED_BPS &&
+            !options_have(&options->rig.line, "icrc"))
+            trial->icrc_checking = ICRC_CHECK_SAMPLE;
+
+    FOR_EACH(stream, trial->streams)
+        if (stream->misbehave.bad_icrc_ppb && !options_have(&options->rig.line, "icrc"))
+            trial->icrc_checking = ICRC_CHECK_ALL;
+
+    /* A real fabric may still hold frames of an earlier run with the same seed. */
+    struct timespec now = {0};
+    if (options->rig.testbed)
+        clock_gettime(CLOCK_REALTIME, &now);
+    trial_number_streams(trial, (uint64_t)(now.tv_sec * NS_PER_SECOND + now.tv_nsec));
+}
+
+void run_judge(const struct run_inputs *inputs, struct result *result)
+{
+    result->profile_name = inputs->profile.name;
+    result->policy_name = inputs->judged ? inputs->judged->name : NULL;
+    rig_describe(&inputs->rig, result);
+    judge_run(&(struct run_evidence){&inputs->profile, inputs->judged, &inputs->trial, result},
+              &result->judgement);
 }

@@ -1,5 +1,7 @@
 #include "run_options.h"
 
+#include "spec/sweep.h"
+
 static const char *const ICRC_CHECKING[] = {
     [ICRC_CHECK_ALL] = "all", [ICRC_CHECK_SAMPLE] = "sample", [ICRC_CHECK_OFF] = "off", NULL};
 
@@ -9,6 +11,10 @@ static const struct command_option OPTIONS[] = {
     {{"duration", AT(duration_ns), &TIME_VALUE, .lowest = NS_PER_US, .highest = LONGEST_TIME_NS},
      "TIME",
      "how long to send, in place of the profile's",
+     0},
+    {{"sweep", AT(sweeps), &TEXT_VALUE, .most_items = SWEEP_MOST_AXES},
+     "KEY=LIST",
+     "run once for each value, as in qps=1,16 or switch.ecn.pmax=1%,7%; up to four times",
      0},
     {{"icrc", AT(icrc_checking), &CHOICE_VALUE, .choices = ICRC_CHECKING},
      "WHICH",

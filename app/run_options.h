@@ -10,6 +10,7 @@ struct run_options {
     const char *policy;
     int icrc_checking;
     int64_t duration_ns;
+    option_texts sweeps;
 };
 
 extern const struct command_syntax RUN_SYNTAX;

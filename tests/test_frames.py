@@ -143,6 +143,8 @@ def test_a_name_in_pcap_gives_classic_pcap_in_nanoseconds():
 
 
 def test_a_full_disk_is_an_error_after_the_report():
-    finished = invoke("run", profile(""), "--capture", "/dev/full")
+    assert "No space left" in refusal(profile(""), "--capture", "/dev/full")
+    finished = invoke("run", profile("", duration="10ms"), "--capture", "out.pcapng",
+                      prefix=["prlimit", "--fsize=200000000"])
     assert finished.returncode == 2
-    assert "No space left" in finished.stderr and "goodput" in finished.stdout
+    assert "cannot write" in finished.stderr and "goodput" in finished.stdout

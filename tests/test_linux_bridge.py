@@ -98,7 +98,8 @@ def test_lldp_shows_where_a_cable_ends_and_what_the_switch_says_of_pfc(bridge):
         speaker.wait()
     heard, unheard = (port["neighbour"] for port in result["ports"])
     assert (heard["system"], heard["port"], heard["pfc"]) == ("leaf1?[2J", "Ethernet1/7", [4])
-    assert heard["ets"][3] == {"class": 1, "percent": 60} and heard["priority_of_dscp"] == {"26": 3}
+    assert heard["ets"][3] == {"class": 1, "percent": 60, "strict": True}
+    assert heard["priority_of_dscp"] == {"26": 3}
     assert unheard is None and "dcbx-mismatch" in findings(result)
     assert result["totals"]["frames"] == result["totals"]["roce"]
     assert "port a: cabled to Ethernet1/7 of leaf1" in shown.stderr

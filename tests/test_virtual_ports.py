@@ -115,7 +115,8 @@ def interrupt_once_capturing(arguments, signal_number):
                            "--snaplen", "100"], stdout=subprocess.PIPE) as process:
         try:
             deadline = time.monotonic() + 60
-            while not Path("out.pcapng").exists() or not Path("out.pcapng").stat().st_size:
+            # The file's headers come before the load.
+            while not Path("out.pcapng").exists() or Path("out.pcapng").stat().st_size < 4096:
                 assert process.poll() is None and time.monotonic() < deadline
                 time.sleep(0.01)
             process.send_signal(signal_number)

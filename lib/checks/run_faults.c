@@ -158,8 +158,8 @@ static void find_in_port(const struct run_evidence *run, const struct port_resul
                "%s got %s frames that were meant for another port: flooding, or crossed cables",
                port->name, format_count(port->totals[TOTAL_MISDELIVERED]).text);
     if (port->totals[TOTAL_FOREIGN] > 0)
-        REPORT("foreign-frames", SEVERITY_NOTE, "%s got %s frames that are not ours", port->name,
-               format_count(port->totals[TOTAL_FOREIGN]).text);
+        REPORT("foreign-frames", SEVERITY_NOTE, "%s got %s of others", port->name,
+               counted(port->totals[TOTAL_FOREIGN], "frame").text);
     if (run->policy && run->policy->speed_bps && run->policy->speed_bps != port->speed_bps)
         REPORT("link-speed", SEVERITY_WARNING, "the port %s runs at %s, and the policy says %s",
                port->name, format_speed(port->speed_bps).text,

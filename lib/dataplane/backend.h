@@ -55,6 +55,8 @@ struct backend {
 
 extern const struct backend EMBEDDED_BACKEND, TESTBED_BACKEND;
 
+bool embedded_rebuild(struct dataplane *dataplane, const struct trial *trial, struct error *error);
+
 bool dataplane_run_trial(struct dataplane *dataplane, const struct trial *trial,
                          const struct trial_watch *watch, struct result *result,
                          struct error *error);

@@ -105,3 +105,18 @@ struct trial_runner *dataplane_open(const struct dataplane_settings *settings,
     close_dataplane(&dataplane->runner);
     return NULL;
 }
+
+bool dataplane_renew(struct trial_runner *runner, const struct dataplane_settings *settings,
+                     const struct trial *trial, struct error *error)
+{
+    struct dataplane *dataplane = (struct dataplane *)runner;
+    dataplane->settings.switch_policy = settings->switch_policy;
+    dataplane->settings.speed_bps = settings->speed_bps;
+    dataplane->has_run = false;
+    /* So it runs as it would alone. On a real clock, the lcores are those of the first trial. */
+    if (dataplane->clock.is_virtual) {
+        dataplane->clock.virtual_ns = 0;
+        trial_needs_measure(&dataplane->needs, trial);
+    }
+    return embedded_rebuild(dataplane, trial, error);
+}

@@ -10,11 +10,12 @@
 #include <stdio.h>
 
 struct dataplane_settings {
-    const struct testbed *testbed; /* NULL for the embedded fabric, which takes the next four */
+    const struct testbed *testbed; /* NULL for the embedded fabric, which takes the next five */
     const struct policy *switch_policy;
     enum nic_model nic_model;
     int64_t speed_bps;
     bool is_realtime;
+    bool is_renewed; /* so that it needs room for any switch */
 
     struct host host;     /* without a root, this host */
     bool configures_nics; /* to the trial's QoS, until it closes */
@@ -34,3 +35,8 @@ struct dataplane_settings {
  */
 struct trial_runner *dataplane_open(const struct dataplane_settings *settings,
                                     const struct trial *trial, struct error *error);
+
+/* Builds the embedded fabric anew for a trial on the same ports, with the settings' switch and
+ * speed. */
+bool dataplane_renew(struct trial_runner *runner, const struct dataplane_settings *settings,
+                     const struct trial *trial, struct error *error);

@@ -96,22 +96,30 @@ static void plan_pools(const struct dataplane *dataplane, struct embedded *embed
     embedded->pause_buffers = (int64_t)needs->port_count * PAUSE_BUFFERS_PER_PORT;
 }
 
-static bool plan(struct dataplane *dataplane, const struct trial *trial, struct eal_needs *needs,
-                 struct error *error)
+static void plan_fabric(const struct dataplane *dataplane, const struct trial *trial)
 {
-    struct embedded *embedded = dataplane->backend_state = calloc(1, sizeof(*embedded));
-    if (!embedded)
-        return error_no_memory(error);
+    struct embedded *embedded = dataplane->backend_state;
     for (size_t i = 0; i < trial->ports.count; i++) {
         embedded->rules[i] =
             switch_rules_of(dataplane->settings.switch_policy, trial->ports.items[i].name);
         embedded->nics[i] = plan_nic(dataplane, trial, i);
     }
     plan_pools(dataplane, embedded);
+}
+
+static bool plan(struct dataplane *dataplane, const struct trial *trial, struct eal_needs *needs,
+                 struct error *error)
+{
+    struct embedded *embedded = dataplane->backend_state = calloc(1, sizeof(*embedded));
+    if (!embedded)
+        return error_no_memory(error);
+    plan_fabric(dataplane, trial);
 
     /* Only the pools' rings of pointers are in DPDK's memory, and each is a power of two. */
-    needs->memory_bytes =
-        2 * (int64_t)sizeof(void *) * (embedded->frame_buffers + embedded->pause_buffers);
+    int64_t frame_buffers = dataplane->settings.is_renewed
+                                ? MOST_GROWING_POOL_BYTES / pool_buffer_bytes(0)
+                                : embedded->frame_buffers;
+    needs->memory_bytes = 2 * (int64_t)sizeof(void *) * (frame_buffers + embedded->pause_buffers);
     if (!dataplane->settings.is_realtime)
         return true;
 
@@ -227,15 +235,28 @@ static bool prepare(struct dataplane *dataplane, const struct trial *trial, stru
     return true;
 }
 
-static void close_ports(struct dataplane *dataplane)
+static void tear_down(struct dataplane *dataplane)
 {
     struct embedded *embedded = dataplane->backend_state;
-    if (!embedded)
-        return;
     fabric_free(dataplane->fabric);
+    dataplane->fabric = NULL;
     pool_free(&embedded->frames);
     pool_free(&embedded->pauses);
-    free(embedded);
+    memset(embedded, 0, sizeof(*embedded));
+}
+
+bool embedded_rebuild(struct dataplane *dataplane, const struct trial *trial, struct error *error)
+{
+    tear_down(dataplane);
+    plan_fabric(dataplane, trial);
+    return open_ports(dataplane, trial, error);
+}
+
+static void close_ports(struct dataplane *dataplane)
+{
+    if (dataplane->backend_state)
+        tear_down(dataplane);
+    free(dataplane->backend_state);
 }
 
 const struct backend EMBEDDED_BACKEND = {plan, open_ports, NULL, describe, prepare, close_ports};

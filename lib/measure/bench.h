@@ -53,6 +53,7 @@ struct experiment {
     bool has_result;
     int64_t end_ns;          /* of what has been scheduled so far */
     int64_t allowed_late_ns; /* TIME_NEVER where timing does not matter */
+    int64_t bin_ns;          /* of its time series; 0 if it needs none */
     bool keeps_order;        /* all of a port's loads share one transmit ring */
     bool ignores_doubts;     /* since it is about the tester itself */
 };

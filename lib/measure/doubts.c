@@ -27,6 +27,8 @@ static void examine_port(struct bench *bench, size_t index)
     if (drops > 0)
         bench_doubt(bench, "the tester's port %s dropped %s frames itself", port->name,
                     format_count(drops).text);
+    if (port->lost_events > 0)
+        bench_doubt(bench, "the tester's port %s was too slow to answer every frame", port->name);
     if (port_cable_errors(port) > 0)
         bench_doubt(bench, "the cable of the port %s has errors", port->name);
     if (result_unsent(&now->result, index) > 0)
@@ -67,4 +69,10 @@ void doubts_examine(struct bench *bench)
                 bench,
                 "frames were lost, and the port %s cannot tell whether it dropped them itself",
                 bench_name(bench, flow->to));
+    FOR_EACH(flow, result->flows)
+        if (flow->counts.qp.of[QP_CNPS_SENT] > flow_total(flow, FLOW_CNP) &&
+            port_receive_drops(&result->ports.items[flow->from]) == UNMEASURED)
+            bench_doubt(
+                bench, "CNPs were lost, and the port %s cannot tell whether it dropped them itself",
+                bench_name(bench, flow->from));
 }

@@ -9,6 +9,7 @@
 #define MOST_ATTEMPTS 3
 #define SPREAD_QPS 16
 #define SERIES_BINS 16
+#define FINE_SERIES_BINS 256
 #define CNP_FRAME_BYTES 102 /* at most: over IPv6, and tagged */
 
 /* A hold has enough frames to stand out in the NIC's count, and its last is close to its end. */
@@ -21,7 +22,7 @@ void experiment_begin(struct bench *bench)
     struct experiment *now = &bench->now;
     struct trial *trial = &now->trial;
     now->has_result = now->keeps_order = now->ignores_doubts = false;
-    now->end_ns = 0;
+    now->end_ns = now->bin_ns = 0;
     now->allowed_late_ns = bench->slack_ns / 2;
     trial->streams.count = trial->sizes.count = trial->storms.count = 0;
     trial->ports.count = bench_port_count(bench);
@@ -124,6 +125,15 @@ size_t experiment_add_load(struct bench *bench, struct load load)
     return stream->index;
 }
 
+void experiment_react(struct bench *bench, size_t load, uint8_t cnp_code)
+{
+    struct stream *stream = &bench->now.trial.streams.items[load];
+    stream->follows_qps = stream->has_dcqcn = true;
+    stream->rc = USUAL_RC;
+    stream->dcqcn = DCQCN_PRESETS[DCQCN_NVIDIA].is;
+    *(bench->uses_pcp ? &stream->dcqcn.cnp_pcp : &stream->dcqcn.cnp_dscp) = cnp_code;
+}
+
 struct hold experiment_add_hold(struct bench *bench, struct hold hold)
 {
     struct experiment *now = &bench->now;
@@ -174,8 +184,8 @@ static void run_once(struct bench *bench, struct trial *trial, struct result *re
     trial->seed = bench->settings.seed ^ bench->summary.trials;
     trial->roce_port = UDP_PORT_ROCE;
     trial->icrc_checking = ICRC_CHECK_SAMPLE;
-    trial->series_bin_ns = trial->duration_ns;
-    trial->series_bin_limit = SERIES_BINS;
+    trial->series_bin_ns = bench->now.bin_ns ? bench->now.bin_ns : trial->duration_ns;
+    trial->series_bin_limit = bench->now.bin_ns ? FINE_SERIES_BINS : SERIES_BINS;
     trial_number_streams(trial, salt << 32);
     result_free(result);
     bench->has_error =

@@ -39,6 +39,9 @@ void experiment_begin(struct bench *bench);
 /* Returns the load's place, by which its outcome is read. */
 size_t experiment_add_load(struct bench *bench, struct load load);
 
+/* Makes a RoCE load slow down by DCQCN, with NVIDIA's defaults. */
+void experiment_react(struct bench *bench, size_t load, uint8_t cnp_code);
+
 /* Returns the hold as it will be sent: on whole microseconds. */
 struct hold experiment_add_hold(struct bench *bench, struct hold hold);
 

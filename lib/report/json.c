@@ -117,7 +117,7 @@ static json_t *with_run(json_t *document, const struct result *result)
     document = json_with(document, "ports", json_of_ports(result));
     document = json_with(document, "pauses", json_of_pauses(result));
     return result->kind == RESULT_OF_RUN
-               ? json_with(json_with_groups(document, result), "flows", json_of_flows(result))
+               ? json_with(json_with_groups(document, result), "flows", json_of_flows(result, true))
                : document;
 }
 
@@ -144,6 +144,9 @@ bool report_json(const struct result *result, FILE *out)
         return json_print(json_with(document, "plan", of_plan(result)), out);
     case RESULT_OF_ANALYZE:
         return json_print_observed(document, &result->observed, out);
+    case RESULT_OF_SWEEP:
+        return json_print(json_with(with_trials(document, result), "sweep", json_of_sweep(result)),
+                          out);
     case RESULT_OF_RUN:
     case RESULT_OF_CAPTURE:
         return json_print(with_run(document, result), out);

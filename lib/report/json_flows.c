@@ -131,17 +131,18 @@ static json_t *of_flow(const struct result *result, const struct flow_result *fl
     int64_t error_ns = flow_latency_error_ns(result, flow);
     row = json_with(row, "latency_error_ns",
                     flow_latency_ns(flow, 0) == UNMEASURED ? json_null() : json_integer(error_ns));
-    row = json_with(row, "series", of_series(flow, bin_count));
+    if (bin_count > 0)
+        row = json_with(row, "series", of_series(flow, bin_count));
     return flow->counts.record_limit ? json_with(row, "records", of_records(&flow->counts)) : row;
 }
 
-json_t *json_of_flows(const struct result *result)
+json_t *json_of_flows(const struct result *result, bool with_series)
 {
     int64_t bin_count = 1;
     FOR_EACH(flow, result->flows)
         bin_count = max_i64(bin_count, flow->counts.series.bin_count);
     json_t *rows = json_array();
     FOR_EACH(flow, result->flows)
-        rows = json_with_item(rows, of_flow(result, flow, (uint32_t)bin_count));
+        rows = json_with_item(rows, of_flow(result, flow, with_series ? (uint32_t)bin_count : 0));
     return rows;
 }

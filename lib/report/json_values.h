@@ -33,7 +33,8 @@ json_t *json_of_percentiles(const struct histogram *histogram); /* which may be 
 json_t *json_with_reaction(json_t *row, const struct flow_result *flow);
 json_t *json_with_groups(json_t *document, const struct result *result);
 
-json_t *json_of_flows(const struct result *result);
+json_t *json_of_sweep(const struct result *result);
+json_t *json_of_flows(const struct result *result, bool with_series);
 json_t *json_of_ports(const struct result *result);
 json_t *json_of_pauses(const struct result *result);
 json_t *json_of_storms(const struct result *result);

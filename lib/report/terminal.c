@@ -39,9 +39,10 @@ static void print_heading(const struct result *result, FILE *out)
     if (result->kind == RESULT_OF_RUN)
         text_copy(what, sizeof(what), format_time(result->duration_ns).text);
     else
-        text_append(what, sizeof(what), "%s and %s", counted(result->trials, "trial").text,
+        text_append(what, sizeof(what), "%s and %s",
+                    counted(result->trials, result->kind == RESULT_OF_SWEEP ? "run" : "trial").text,
                     counted(result->frames_sent, "frame").text);
-    const char *name = result->kind == RESULT_OF_RUN ? result->profile_name : result->policy_name;
+    const char *name = result->profile_name ? result->profile_name : result->policy_name;
     if (!result->is_embedded) {
         print_line(out, "%s: %s on the testbed's ports", name, what);
         FOR_EACH(port, result->ports)
@@ -142,10 +143,12 @@ void report_terminal(const struct result *result, FILE *out)
         report_plan(result, out);
     } else {
         print_heading(result, out);
-        if (result->kind == RESULT_OF_RUN || result->judgement.findings.count > 0)
+        if (result->profile_name || result->judgement.findings.count > 0)
             fputc('\n', out);
         if (result->kind == RESULT_OF_RUN)
             print_run(result, out);
+        if (result->kind == RESULT_OF_SWEEP)
+            report_sweep_table(result, out);
         report_judgement(result, out);
     }
 }

@@ -11,6 +11,7 @@ void report_terminal(const struct result *result, FILE *out);
 void report_flow_table(const struct result *result, FILE *out);
 void report_flow_path(const struct result *result, const struct flow_result *flow, char *cell);
 void report_reaction(const struct result *result, FILE *out);
+void report_sweep_table(const struct result *result, FILE *out);
 void report_pause_table(const struct result *result, FILE *out);
 void report_figures(const struct check *check, size_t indent, FILE *out);
 

@@ -123,7 +123,7 @@ void report_judgement(const struct result *result, FILE *out)
     report_findings(judgement, false, out);
     if (judgement->checks.count > 0)
         fputc('\n', out);
-    if (judgement->checks.count > 0 && result->policy_name && result->kind == RESULT_OF_RUN)
+    if (judgement->checks.count > 0 && result->policy_name && result->profile_name)
         print_line(out, "Against the policy %s:", result->policy_name);
     FOR_EACH(check, judgement->checks)
         print_check(check, out);

@@ -22,6 +22,9 @@ void result_free(struct result *result)
             series_free(&port->pauses[timer].series);
         free(port->samples.items);
     }
+    FOR_EACH(point, result->sweep)
+        result_free(&point->result);
+    free(result->sweep.items);
     free(result->flows.items);
     free(result->ports.items);
     free(result->storms.items);

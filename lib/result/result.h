@@ -46,8 +46,9 @@ struct flow_result {
     uint8_t tos, priority;
     bool is_sequenced; /* so that reordering and duplicates can be seen */
     bool follows_qps, is_reliable, has_dcqcn;
-    bool is_pulled;      /* its data is the responses to READs, which `to` sends */
-    double ceiling_gbps; /* the goodput of its messages on a full link */
+    bool is_pulled;        /* its data is the responses to READs, which `to` sends */
+    int64_t message_bytes; /* UNMEASURED unless it has one size */
+    double ceiling_gbps;   /* the goodput of its messages on a full link */
     struct collective_part collective;
     struct flow_counts counts;
 };
@@ -152,10 +153,12 @@ enum result_kind {
     RESULT_OF_PLAN,
     RESULT_OF_DISCOVER,
     RESULT_OF_ANALYZE,
-    RESULT_OF_CAPTURE
+    RESULT_OF_CAPTURE,
+    RESULT_OF_SWEEP
 };
 
 struct policy;
+struct sweep_point;
 
 struct result {
     enum result_kind kind;
@@ -186,6 +189,12 @@ struct result {
     } plan;
     const struct policy *discovered; /* the caller's, and so is its text */
     const char *discovered_text;
+    struct {
+        const char *keys[4]; /* the caller's */
+        size_t key_count;
+        struct sweep_point *items;
+        size_t count, planned;
+    } sweep;
 
     /* Of capture files, which have no ports. */
     int64_t totals[TOTAL_COUNT];
@@ -194,6 +203,12 @@ struct result {
     struct model_result model;
     struct capture_result capture;
     struct judgement judgement;
+};
+
+/* One run of a sweep. */
+struct sweep_point {
+    const char *values[4]; /* by key; the caller's */
+    struct result result;
 };
 
 /* Gives all flows' series one bin width, once everything is merged. */

@@ -5,7 +5,7 @@ shipped_table = custom_target(
     command: [find_program('/usr/bin/python3', 'python3'), files('embed_files.py'), '@OUTPUT@', '@INPUT@'],
 )
 sources = [shipped_table] + files(
-    'distribution.c', 'document.c', 'expect.c', 'flow.c', 'policy.c', 'profile.c', 'reaction.c',
-    'schema.c', 'source.c', 'switch_model.c', 'testbed.c', 'values.c',
+    'distribution.c', 'document.c', 'edit.c', 'expect.c', 'flow.c', 'policy.c', 'profile.c',
+    'reaction.c', 'schema.c', 'source.c', 'sweep.c', 'switch_model.c', 'testbed.c', 'values.c',
 )
 uses = [libs['base'], dependency('yaml-0.1'), meson.get_compiler('c').find_library('m')]

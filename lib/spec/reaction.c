@@ -5,6 +5,7 @@
 #define MOST_24_BITS 0xffffff
 #define MOST_WINDOW_FRAMES (INT64_C(1) << 22)
 #define MOST_DEPTH 65536
+#define USUAL_READ_DEPTH 16 /* what a ConnectX allows */
 #define LONGEST_KNOB_NS (10 * NS_PER_SECOND)
 
 #define AT(member) offsetof(struct rc_keys, is.member)
@@ -20,14 +21,17 @@ static const struct field RC_FIELDS[] = {
 
 const struct schema RC_SCHEMA = {SCHEMA("rc", struct rc_keys, RC_FIELDS), false};
 
-/* The timeout and retries are perftest's, and the depth of READs is what a ConnectX allows. */
+/* The timeout and retries are perftest's. */
+const struct rc_settings USUAL_RC = {.window_frames = 4096,
+                                     .depth = 4096,
+                                     .ack_every_frames = 64,
+                                     .timeout_ns = INT64_C(4096) << 14,
+                                     .retries = 7};
+
 void rc_complete(struct rc_keys *rc, bool is_read)
 {
-    const struct rc_keys defaults = {.is = {.window_frames = 4096,
-                                            .depth = is_read ? 16 : 4096,
-                                            .ack_every_frames = 64,
-                                            .timeout_ns = INT64_C(4096) << 14,
-                                            .retries = 7}};
+    struct rc_keys defaults = {.is = USUAL_RC};
+    defaults.is.depth = is_read ? USUAL_READ_DEPTH : USUAL_RC.depth;
     schema_fill_defaults(&RC_SCHEMA, rc, &defaults);
 }
 

@@ -48,6 +48,7 @@ WITH_ORIGIN(misbehaviour_keys, struct misbehaviour);
 WITH_ORIGIN(remote_keys, struct remote_qp);
 
 extern const struct schema RC_SCHEMA, DCQCN_SCHEMA, MISBEHAVIOUR_SCHEMA, REMOTE_SCHEMA;
+extern const struct rc_settings USUAL_RC;
 extern const struct dcqcn_keys DCQCN_PRESETS[]; /* by form */
 
 /* These fill in what the file left out. */

@@ -234,6 +234,13 @@ bool trial_from_profile(struct trial *trial, const struct profile *profile,
                         const struct policy *policy, const struct testbed *testbed,
                         struct error *error)
 {
+    return trial_from_profile_within(trial, &(struct trial){0}, profile, policy, testbed, error);
+}
+
+bool trial_from_profile_within(struct trial *trial, const struct trial *envelope,
+                               const struct profile *profile, const struct policy *policy,
+                               const struct testbed *testbed, struct error *error)
+{
     *trial = (struct trial){
         .duration_ns = profile->duration_ns,
         .seed = profile->seed,
@@ -244,6 +251,10 @@ bool trial_from_profile(struct trial *trial, const struct profile *profile,
         return false;
 
     struct builder builder = {.trial = trial, .policy = policy, .testbed = testbed, .error = error};
+    size_t index;
+    FOR_EACH(port, envelope->ports)
+        if (!find_port(&builder, &profile->origin, "flows", port->name, &index))
+            return false;
     for (size_t i = 0; i < profile->flows.count; i++)
         if (!add_flow(&builder, &profile->flows.items[i], i))
             return false;

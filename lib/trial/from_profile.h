@@ -10,3 +10,8 @@
 bool trial_from_profile(struct trial *trial, const struct profile *profile,
                         const struct policy *policy, const struct testbed *testbed,
                         struct error *error);
+
+/* The same, with all of another trial's ports first, in their order. */
+bool trial_from_profile_within(struct trial *trial, const struct trial *envelope,
+                               const struct profile *profile, const struct policy *policy,
+                               const struct testbed *testbed, struct error *error);

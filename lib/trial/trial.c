@@ -60,6 +60,9 @@ static bool prepare_flow(const struct trial *trial, const struct stream *stream,
     flow->has_dcqcn = stream->has_dcqcn;
     flow->is_pulled = stream_is_pulled(stream);
     flow->collective = stream->collective;
+    flow->message_bytes = stream->size_count == 1 && !stream->collective.ranks
+                              ? stream_largest_message(trial, stream)
+                              : UNMEASURED;
     struct mean_message mean = stream_mean_message(trial, stream);
     int64_t speed_bps = min_i64(trial->ports.items[stream->from].speed_bps,
                                 trial->ports.items[stream->to].speed_bps);

@@ -30,20 +30,6 @@ struct scene {
     int64_t calm_ns[2];                /* their latency with the data, and against it */
 };
 
-/* A policy that does not say may still have one strict class, apart from its data. */
-static const struct traffic_class *cnp_class_of(const struct policy *policy)
-{
-    const struct traffic_class *strict = NULL;
-    size_t count = 0;
-    FOR_EACH(class, policy->classes) {
-        strict = class->strict ? class : strict;
-        count += class->strict;
-    }
-    return policy_cnp_class(policy)          ? policy_cnp_class(policy)
-           : count == 1 && !strict->lossless ? strict
-                                             : NULL;
-}
-
 static bool is_data_class(const struct policy *policy, const struct traffic_class *class)
 {
     return class->lossless && policy_codes_of(policy, class) &&

@@ -25,9 +25,9 @@ struct switch_check {
 };
 
 extern const struct switch_check REACHABILITY, DSCP_MAP, LINE_RATE, PFC_HONOUR, PFC_THRESHOLDS,
-    INCAST, ECN_CURVE, SCHEDULING, CNP_PATH, ISOLATION, MICROBURST, WATCHDOG;
+    INCAST, ECN_CURVE, SCHEDULING, CNP_PATH, DCQCN, ISOLATION, MICROBURST, WATCHDOG;
 
-#define CHECK_COUNT 12
+#define CHECK_COUNT 13
 
 /* In the order in which they run. */
 extern const struct switch_check *const SWITCH_CHECKS[CHECK_COUNT];

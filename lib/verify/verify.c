@@ -8,8 +8,8 @@
 
 /* The watchdog comes last, so that nothing can be spoilt by one that never lets go. */
 const struct switch_check *const SWITCH_CHECKS[CHECK_COUNT] = {
-    &REACHABILITY, &DSCP_MAP,   &LINE_RATE, &PFC_HONOUR, &PFC_THRESHOLDS, &INCAST,
-    &ECN_CURVE,    &SCHEDULING, &CNP_PATH,  &ISOLATION,  &MICROBURST,     &WATCHDOG};
+    &REACHABILITY, &DSCP_MAP, &LINE_RATE, &PFC_HONOUR, &PFC_THRESHOLDS, &INCAST,  &ECN_CURVE,
+    &SCHEDULING,   &CNP_PATH, &DCQCN,     &ISOLATION,  &MICROBURST,     &WATCHDOG};
 
 struct verification {
     struct bench *bench;

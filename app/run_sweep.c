@@ -1,0 +1,186 @@
+#include "run_sweep.h"
+
+#include "console.h"
+
+#include "base/text.h"
+#include "result/sweep.h"
+#include "trial/envelope.h"
+
+#include <stdlib.h>
+
+#define MOST_ROWS 16384
+
+_Static_assert(COUNT_OF((struct sweep_point){0}.values) == SWEEP_MOST_AXES,
+               "a point has a value for each axis");
+
+struct sweeper {
+    struct run_inputs *plain;
+    const struct run_options *options;
+    struct trial envelope;
+    struct trial_watch watch;
+    struct trial_runner *runner;
+    size_t first_stream; /* of the next point, in the envelope */
+    struct result result;
+    struct error error;
+};
+
+static bool check_options(struct sweeper *self)
+{
+    const struct run_options *options = self->options;
+    if (options->recording.path)
+        return error_set(&self->error, "--capture takes one run, and this is a sweep of %zu",
+                         sweep_point_count(&self->plain->sweep));
+    for (size_t i = 0; i < self->plain->sweep.axes.count; i++) {
+        const struct sweep_axis *axis = &self->plain->sweep.axes.items[i];
+        const char *option = text_same_word(axis->key, "duration")       ? "duration"
+                             : text_same_word(axis->key, "seed")         ? "seed"
+                             : text_same_word(axis->key, "switch.speed") ? "speed"
+                                                                         : NULL;
+        if (axis->switch_path && options->rig.testbed)
+            return sweep_axis_fail(
+                axis, &self->error,
+                "is a value of the embedded switch, so it cannot be swept with --testbed");
+        if (option && options_have(&options->rig.line, option))
+            return sweep_axis_fail(axis, &self->error,
+                                   "is also fixed by an option; give one of the two");
+    }
+    return true;
+}
+
+/* A point owns its profile, its trial and its switch, and borrows the rest. */
+static void free_point(struct run_inputs *point)
+{
+    trial_free(&point->trial);
+    policy_free(&point->rig.switch_policy);
+    profile_free(&point->profile);
+}
+
+/* Free it even on failure. */
+static bool make_point(struct sweeper *self, size_t place, struct run_inputs *point)
+{
+    const struct run_inputs *plain = self->plain;
+    *point = (struct run_inputs){.rig = {plain->rig.options, .dataplane = plain->rig.dataplane},
+                                 .judged = plain->judged};
+    if (!sweep_profile(&plain->sweep, place, &plain->profile, &point->profile, &self->error))
+        return false;
+    FOR_EACH(flow, point->profile.flows)
+        if (flow_is_remote(flow))
+            return origin_fail(
+                &flow->origin, "remote", &self->error,
+                "cannot be part of a sweep, since each run would start again at its `psn`");
+    if (plain->rig.dataplane.switch_policy) {
+        if (!sweep_policy(&plain->sweep, place, plain->rig.dataplane.switch_policy,
+                          &point->rig.switch_policy, &self->error))
+            return false;
+        rig_use_switch(&point->rig, &point->rig.switch_policy, point->judged);
+    }
+    return run_inputs_make_trial(point, self->options, &self->envelope, &self->error) ||
+           sweep_point_fail(&plain->sweep, place, &self->error);
+}
+
+/* So every point is known to be right before the first is run. */
+static bool build_envelope(struct sweeper *self)
+{
+    bool is_built = true;
+    for (size_t place = 0; is_built && place < self->result.sweep.planned; place++) {
+        struct run_inputs point;
+        is_built = make_point(self, place, &point) &&
+                   (trial_envelop(&self->envelope, &point.trial) || error_no_memory(&self->error));
+        free_point(&point);
+        if (is_built &&
+            (self->envelope.streams.count > MOST_ROWS || self->envelope.sizes.count > MEGA))
+            return error_set(&self->error,
+                             "%s: the sweep's runs together pass the limit of 16,384 flows and "
+                             "senders, or of 1,000,000 sizes",
+                             self->plain->profile.document.name);
+    }
+    return is_built;
+}
+
+static bool open_ports(struct sweeper *self)
+{
+    struct dataplane_settings *settings = &self->plain->rig.dataplane;
+    self->watch = console_watch();
+    self->watch.show_progress = NULL;
+    settings->watch = &self->watch;
+    settings->is_renewed = true;
+    if (!(self->runner = dataplane_open(settings, &self->envelope, &self->error)))
+        return false;
+    run_complete_trial(&self->envelope, self->runner, self->options);
+    return self->runner->reach(self->runner, &self->envelope, &self->error);
+}
+
+static bool run_point(struct sweeper *self, struct run_inputs *point, struct result *result)
+{
+    if (!point->rig.dataplane.testbed &&
+        !dataplane_renew(self->runner, &point->rig.dataplane, &point->trial, &self->error))
+        return false;
+    trial_inherit_paths(&point->trial, &self->envelope, self->first_stream);
+    self->first_stream += point->trial.streams.count;
+    run_complete_trial(&point->trial, self->runner, self->options);
+    if (!self->runner->run(self->runner, &point->trial, &self->watch, result, &self->error))
+        return false;
+    run_judge(point, result);
+    result->profile_name = result->switch_name = NULL; /* they end with the point */
+    return sweep_take_point(&self->result) || error_no_memory(&self->error);
+}
+
+static bool run_points(struct sweeper *self)
+{
+    const struct sweep *sweep = &self->plain->sweep;
+    struct result *result = &self->result;
+    if (!(result->sweep.items = calloc(result->sweep.planned, sizeof(*result->sweep.items))))
+        return error_no_memory(&self->error);
+    bool has_run = true;
+    for (size_t place = 0; has_run && place < result->sweep.planned; place++) {
+        console_show_step("sweep", (double)place / (double)result->sweep.planned, 0);
+        struct sweep_point *row = &result->sweep.items[result->sweep.count++];
+        for (size_t i = 0; i < sweep->axes.count; i++)
+            row->values[i] = sweep_value_at(sweep, place, &sweep->axes.items[i])->label;
+        struct run_inputs point;
+        has_run = make_point(self, place, &point) && run_point(self, &point, &row->result);
+        free_point(&point);
+        if (atomic_load(self->watch.interruptions) > 0)
+            break;
+    }
+    console_end_progress();
+    return has_run;
+}
+
+static void describe(struct sweeper *self)
+{
+    const struct run_inputs *plain = self->plain;
+    struct result *result = &self->result;
+    result->profile_name = plain->profile.name;
+    result->policy_name = plain->judged ? plain->judged->name : NULL;
+    result->seed = result->sweep.items[0].result.seed;
+    rig_describe(&plain->rig, result);
+    if (result->sweep.count == result->sweep.planned)
+        return;
+    result->was_interrupted = true;
+    result->judgement.lacks_required = result->judgement.checks.count > 0;
+    judgement_add_finding(&result->judgement, "interrupted", SEVERITY_NOTE,
+                          "the sweep was interrupted after %zu of its %zu runs",
+                          result->sweep.count, result->sweep.planned);
+}
+
+enum exit_status run_sweep(struct run_inputs *inputs, const struct run_options *options)
+{
+    struct sweeper self = {inputs, options, .result.kind = RESULT_OF_SWEEP};
+    self.result.sweep.planned = sweep_point_count(&inputs->sweep);
+    for (size_t i = 0; i < inputs->sweep.axes.count; i++)
+        self.result.sweep.keys[self.result.sweep.key_count++] = inputs->sweep.axes.items[i].key;
+
+    bool has_run = check_options(&self) && build_envelope(&self) &&
+                   output_prepare(&options->rig.output, &self.error) && open_ports(&self) &&
+                   run_points(&self);
+    if (has_run)
+        describe(&self);
+    enum exit_status status =
+        has_run ? rig_report(&inputs->rig, &self.result) : console_fail(&self.error);
+    if (self.runner)
+        self.runner->close(self.runner);
+    result_free(&self.result);
+    trial_free(&self.envelope);
+    return status;
+}
