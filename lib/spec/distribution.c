@@ -113,16 +113,30 @@ static bool add_point(struct reading *reading, const struct row *row)
     return true;
 }
 
-/* Above the points, anything that is not all numbers is a title. So is a lone one: the mean. */
+/*
+ * Above the points, anything that is not all numbers is a title. So is a lone one: the mean. But
+ * two cells that begin like a point are one, so that a slip in the first point is not skipped.
+ */
 static bool is_title(const struct row *row)
 {
     int64_t bytes;
     double number;
     bool has_words = !parse_size(row->cells[0], &bytes);
+    if (row->count == 2 && isdigit((unsigned char)row->cells[0][0]) &&
+        (!has_words || parse_number(row->cells[1], &number)))
+        return false;
     for (size_t i = 1; i < row->count; i++)
         has_words |=
             isalpha((unsigned char)row->cells[i][0]) && !parse_number(row->cells[i], &number);
     return row->count == 1 || (has_words && row->cells[0][0] != '-');
+}
+
+/* A lone number is not the mean if an empty cell, or a spreadsheet's #N/A, follows it. */
+static bool lacks_cell(const struct row *row, const char *line)
+{
+    size_t length = strlen(line);
+    return row->count == 1 && isdigit((unsigned char)row->cells[0][0]) &&
+           strchr(",;", line[length - 1]);
 }
 
 static bool read_line(struct reading *reading, char *line)
@@ -131,7 +145,7 @@ static bool read_line(struct reading *reading, char *line)
     line[strcspn(line, "#")] = '\0';
     split_row(&row, line);
     if (row.count == 0 || strncmp(line, "```", 3) == 0 ||
-        (reading->points.count == 0 && is_title(&row)))
+        (reading->points.count == 0 && is_title(&row) && !lacks_cell(&row, line)))
         return true;
     if (row.count != 2)
         return fail(reading, line,

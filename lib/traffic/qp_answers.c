@@ -78,7 +78,7 @@ static void acknowledge(struct qp_group *group, struct qp *qp, uint32_t psn, int
     qp_group_complete(group, qp, psn, arrival_ns);
     qp->retries_left = (uint8_t)group->stream.rc.retries;
     qp->progress_ns = now_ns;
-    qp->deadline_ns = now_ns + group->stream.rc.timeout_ns;
+    qp->deadline_ns = now_ns + group->timeout_ns;
 }
 
 /* These use up no retries, since a receiver may ask for a very short wait. */

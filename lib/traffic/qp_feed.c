@@ -26,10 +26,24 @@ static void init_pacer(struct qp_group *group, const struct trial *trial, struct
                random);
 }
 
+/* The tester keeps READ responses to the stream's rates, so a QP may hear nothing for this long. */
+static int64_t response_gap_ns(const struct qp_group *group)
+{
+    const struct stream *stream = &group->stream;
+    if (!group->requests_reads || stream_is_remote(stream))
+        return 0;
+    int64_t bits = 8 * (int64_t)wire_bytes(stream->mtu_bytes + TEMPLATE_HEAD_BYTES);
+    int64_t bps = is_steady(stream) ? group->pacer.units_per_s : 0;
+    int64_t most_bps = stream->has_dcqcn ? stream->dcqcn.most_bps : 0;
+    return max_i64(bps ? scale_i64(bits * stream->qps, NS_PER_SECOND, bps) : 0,
+                   most_bps ? scale_i64(bits, NS_PER_SECOND, most_bps) : 0);
+}
+
 void qp_feed_init(struct qp_group *group, const struct trial *trial, struct random random)
 {
     const struct stream *stream = &group->stream;
     init_pacer(group, trial, random);
+    group->timeout_ns = stream->rc.timeout_ns + response_gap_ns(group);
     bool keeps_rate = group->feed == FEED_READS ? is_steady(stream) : group->feed != FEED_MESSAGES;
     group->line_units_per_s = keeps_rate ? group->pacer.units_per_s : 0;
     group->frames_left = stream->frame_limit ? stream->frame_limit : NO_LIMIT;

@@ -201,7 +201,7 @@ static bool asks_for_ack(const struct qp_group *group, const struct qp *qp,
 static void start_timer(struct qp_group *group, uint32_t place, int64_t now_ns)
 {
     struct qp *qp = &group->qps[place];
-    qp->deadline_ns = now_ns + group->stream.rc.timeout_ns;
+    qp->deadline_ns = now_ns + group->timeout_ns;
     if (!agenda_has(&group->timers, place))
         agenda_set(&group->timers, place, qp->deadline_ns);
 }

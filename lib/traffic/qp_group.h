@@ -42,6 +42,7 @@ struct qp_group {
     struct dcqcn dcqcn;
     struct message_pool messages;
     uint32_t depth, window_frames, ack_every_frames;
+    int64_t timeout_ns; /* the stream's, and the time that the tester itself holds an answer back */
 
     struct turns owing;   /* QPs with a frame that the pacer has no say in */
     struct turns asking;  /* QPs that can take a frame or a message from the pacer */

@@ -1,8 +1,8 @@
 # tests/test_unit.py runs these, from this build and from one with sanitizers.
 unit_tests = [
-    'analyzer', 'capture', 'checks', 'clock_map', 'curve_fit', 'framer', 'neighbour', 'pacer',
-    'pause_source', 'placement', 'recorder', 'search', 'sequence', 'share', 'statistics', 'study',
-    'timers', 'units', 'wire',
+    'analyzer', 'capture', 'checks', 'clock_map', 'curve_fit', 'dcqcn', 'framer', 'neighbour',
+    'pacer', 'pause_source', 'placement', 'recorder', 'search', 'send_queue', 'sequence', 'share',
+    'statistics', 'study', 'timers', 'units', 'wire',
 ]
 
 under_test = [
