@@ -26,6 +26,10 @@ def port(keys):
 # The change, the checks that must fail, and words that the first one's reason must have.
 CASES = {
     "mtu 1500": (("mtu: 9216", "mtu: 1500"), "reachability", "has 1,500 B"),
+    "senders get no marks": ((ECN, "queue: 3"), "dcqcn", "never slowed down"),
+    "marks come too late for senders": (
+        (ECN, "ecn: {kmin: 8MiB, kmax: 9MiB, pmax: 7%}"), "dcqcn", "never slowed down"),
+    "senders' first burst is lost": (("buffer: 1114176", "buffer: 590000"), "dcqcn", "were lost"),
     "mtu 9000": (("mtu: 9216", "mtu: 9000"), "reachability", "has 9,000 B"),
     "one port's mtu": (port("mtu: 9000"), "reachability", "to f has 9,000 B"),
     "roce is lossy": (("    lossless: true\n", ""),

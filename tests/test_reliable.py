@@ -146,9 +146,7 @@ def test_under_loss_every_message_completes_once_and_in_order(seed, op, message,
 
     analyzed = json.loads(invoke("analyze", "--json", "out.pcapng").stdout)["totals"]
     assert analyzed["naks"] == result["totals"]["naks"] == flow["rc"]["naks"]
-    # A frame that comes again at once may be taken for a mirror's copy.
-    assert 0 <= result["totals"]["retransmitted"] - analyzed["retransmitted"] <= analyzed["copies"]
-    assert op == "read" or analyzed["copies"] == 0
+    assert (analyzed["retransmitted"], analyzed["copies"]) == (result["totals"]["retransmitted"], 0)
 
 
 def test_tshark_decodes_every_reply_and_scapy_computes_the_same_icrcs():

@@ -15,7 +15,7 @@ from switches import row_of, rows, verify
 
 POLICY = "ai-fabric-400g"
 CHECKS = ["reachability", "dscp-map", "line-rate", "pfc-honour", "pfc-thresholds", "incast",
-          "ecn-curve", "scheduling", "cnp-path", "isolation", "microburst", "watchdog"]
+          "ecn-curve", "scheduling", "cnp-path", "dcqcn", "isolation", "microburst", "watchdog"]
 SHORT = ("--duration", "20us")
 
 
@@ -55,6 +55,13 @@ def test_the_truth_is_within_the_stated_uncertainty(shipped, name, truths):
         assert abs(row["measured"][key] - truth) <= row["uncertainty"][key] < truth / 10
 
 
+def test_reacting_senders_fill_the_link_and_are_hardly_paused(shipped):
+    measured = row_of(shipped, "dcqcn", "roce")["measured"]
+    assert 370 <= measured["goodput_gbps"] <= ceiling_gbps(400, 4096, reth_bytes=0)
+    assert measured["senders"] == 7 and measured["fairness"] >= 0.95
+    assert 0 < measured["cnps"] <= measured["marked"] and measured["paused_percent"] < 8.5
+
+
 def test_goodput_and_limits_follow_from_arithmetic(shipped):
     for size in row_of(shipped, "line-rate", "roce")["measured"]["by_frame_size"][1:]:
         ceiling = ceiling_gbps(400, size["frame_bytes"] - 62, reth_bytes=0)
@@ -66,7 +73,7 @@ def test_goodput_and_limits_follow_from_arithmetic(shipped):
 
 def test_two_ports_do_all_they_can_and_say_what_they_cannot():
     result = verify(POLICY, "--ports", 2, *SHORT)
-    assert names(result, "skipped") == {"incast"} and len(names(result, "pass")) == 11
+    assert names(result, "skipped") == {"incast", "dcqcn"} and len(names(result, "pass")) == 11
     curve = row_of(result, "ecn-curve", "roce")
     assert curve["measured"]["kmax_bytes"] is None and curve["measured"]["pmax_percent"] is None
     assert curve["measured"]["slope_percent_per_mib"] == pytest.approx(7 / 2850 * 1024, rel=0.1)
@@ -84,7 +91,7 @@ def test_what_a_policy_leaves_out_is_not_judged():
     switch = changed_policy(("xoff: 584832, xon: 580800", "xoff: 90000, xon: 50000"),
                             ("detect: 100ms", "detect: 3ms"))
     result = verify(bare, "--switch", switch, "--ports", 3, *SHORT)
-    assert names(result, "skipped") == {"ecn-curve", "scheduling", "cnp-path", "watchdog"}
+    assert names(result, "skipped") == {"ecn-curve", "scheduling", "cnp-path", "dcqcn", "watchdog"}
     measured = row_of(result, "pfc-thresholds", "roce")["measured"]
     assert measured["xoff_bytes"] == pytest.approx(90000, rel=0.02)
 

@@ -19,7 +19,7 @@ PROGRAM = "build/app/rocebench"
 SEND_HEADER_BYTES = 58  # Ethernet, IPv4, UDP, BTH and ICRC
 FRAME_SIZES = (4154, 1082, 138)
 TESTPMD_BURSTS = (32, 64)
-FABRIC_PROFILES = ("line-rate", "incast", "mixed-classes")
+FABRIC_PROFILES = ("line-rate", "incast", "mixed-classes", "dcqcn-incast")
 FABRIC_DURATION = "200ms"
 SAMPLE_FRAMES = 2500
 ANALYSED_FRAMES = (2_000_000, 20_000_000)
@@ -50,9 +50,10 @@ def write_testbed(folder: Path, device: str) -> Path:
     return path
 
 
-def rocebench_mpps(folder: Path, frame_bytes: int, qps: int, cpu: int, seconds: float) -> float:
+def rocebench_mpps(folder: Path, frame_bytes: int, qps: int, cpu: int, seconds: float,
+                   extra: str) -> float:
     result = run(
-        write_profile(folder, frame_bytes, qps),
+        write_profile(folder, frame_bytes, qps, extra),
         "--testbed", write_testbed(folder, "net_null0,no-rx=1"),
         "--lcores", cpu,
         "--duration", f"{seconds}s",
@@ -85,11 +86,11 @@ def testpmd_mpps(frame_bytes: int, burst: int, cpu: int, seconds: float) -> floa
     return int(rates[1]) / 1e6
 
 
-def check_sample(folder: Path, frame_bytes: int, qps: int) -> None:
+def check_sample(folder: Path, frame_bytes: int, qps: int, extra: str) -> None:
     """Sends the timed profile into a file, and has Scapy compute each ICRC again."""
     sample = folder / "sample.pcap"
     run(
-        write_profile(folder, frame_bytes, qps, f", frames: {SAMPLE_FRAMES}"),
+        write_profile(folder, frame_bytes, qps, f"{extra}, frames: {SAMPLE_FRAMES}"),
         "--testbed", write_testbed(folder, f"net_pcap0,tx_pcap={sample}"),
         "--duration", "500ms",
     )
@@ -104,15 +105,16 @@ def check_sample(folder: Path, frame_bytes: int, qps: int) -> None:
 
 
 def print_generator_row(folder: Path, frame_bytes: int, qps: int, cpu: int,
-                        options: argparse.Namespace) -> None:
-    check_sample(folder, frame_bytes, qps)
+                        options: argparse.Namespace, has_dcqcn: bool = False) -> None:
+    extra = ", cc: dcqcn" if has_dcqcn else ""
+    check_sample(folder, frame_bytes, qps, extra)
     ours, theirs = [], []
     for _ in range(options.rounds):
-        ours.append(rocebench_mpps(folder, frame_bytes, qps, cpu, options.seconds))
+        ours.append(rocebench_mpps(folder, frame_bytes, qps, cpu, options.seconds, extra))
         theirs.append(max(testpmd_mpps(frame_bytes, burst, cpu, options.seconds)
                           for burst in TESTPMD_BURSTS))
     ratios = [mine / peer for mine, peer in zip(ours, theirs)]
-    print(f"| {frame_bytes:,} B | {qps:,} | {statistics.median(ours):.1f} "
+    print(f"| {frame_bytes:,} B{', DCQCN' * has_dcqcn} | {qps:,} | {statistics.median(ours):.1f} "
           f"| {statistics.median(theirs):.1f} | {statistics.median(ratios):.2f} "
           f"({min(ratios):.2f} to {max(ratios):.2f}) |", flush=True)
 
@@ -186,6 +188,9 @@ def print_generating(cpu: int, options: argparse.Namespace) -> None:
         for frame_bytes in FRAME_SIZES:
             print_generator_row(Path(folder), frame_bytes, 1024, cpu, options)
         print_generator_row(Path(folder), FRAME_SIZES[0], 65536, cpu, options)
+        # Such flows keep to the link's rate, so short frames show what the core can do.
+        for qps in (1024, 65536):
+            print_generator_row(Path(folder), FRAME_SIZES[-1], qps, cpu, options, has_dcqcn=True)
 
 
 def print_fabric(cpu: int, options: argparse.Namespace) -> None:

@@ -71,7 +71,11 @@ static bool was_prompted(const struct sighting *sighting, const struct recent_fr
     if (opcode_operation(sighting->frame.opcode) == OPCODE_READ_REQUEST && half_is_answered(half) &&
         half->peer->last_ns > earlier->time_ns && !is_usual && !half->do_ids_vary)
         return true;
-    return half->prompted_ns > earlier->time_ns;
+    /* READ responses that were on their way are seen after the request that repeats them. */
+    bool may_have_crossed = sighting->frame.layout.is_response &&
+                            opcode_operation(sighting->frame.opcode) != OPCODE_ACKNOWLEDGE &&
+                            !is_usual && !half->do_ids_vary;
+    return half->prompted_ns + (may_have_crossed ? NEAR_NS : 0) > earlier->time_ns;
 }
 
 /* A sender numbers its IPv4 packets afresh when it sends them again, if it numbers them at all. */

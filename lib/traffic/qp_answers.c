@@ -90,6 +90,7 @@ static void wait_for_receiver(struct qp_group *group, uint32_t place, uint8_t sy
         fail(group, place, (struct qp_failure){FAILURE_NOT_READY, .time_ns = now_ns});
         return;
     }
+    qp->was_not_ready = true;
     send_queue_go_back(&qp->queue, &group->messages, qp->queue.acked);
     agenda_set(&group->waits, place, (now_ns + aeth_wait_ns(syndrome)) * PS_PER_NS);
 }
@@ -101,6 +102,8 @@ static void take_answer(struct qp_group *group, uint32_t place, const struct eve
     uint32_t psn;
     if (qp->has_failed || !send_queue_widen(&qp->queue, event->psn, &psn))
         return;
+    bool follows_not_ready = qp->was_not_ready && psn == qp->queue.acked;
+    qp->was_not_ready = false;
     /* A NAK acknowledges the requests before it, but only its response completes a READ. */
     if (event->kind != EVENT_NAKED || !group->requests_reads)
         acknowledge(group, qp, psn, event->time_ns, now_ns);
@@ -109,7 +112,10 @@ static void take_answer(struct qp_group *group, uint32_t place, const struct eve
 
     enum nak_kind kind =
         event->kind == EVENT_READ_GAP ? NAK_SEQUENCE : aeth_nak_kind(event->syndrome);
-    if (kind == NAK_SEQUENCE)
+    /* Soft-RoCE also NAKs the frames behind one that it was not ready for. That is no loss. */
+    if (kind == NAK_SEQUENCE && follows_not_ready)
+        send_queue_go_back(&qp->queue, &group->messages, psn);
+    else if (kind == NAK_SEQUENCE)
         retry(group, place, psn, FAILURE_NAKS, now_ns);
     else if (kind == NAK_NOT_READY)
         wait_for_receiver(group, place, event->syndrome, now_ns);

@@ -28,6 +28,7 @@ struct qp {
     uint8_t retries_left;
     bool is_open; /* its last new frame asked for no ACK */
     bool has_failed;
+    bool was_not_ready; /* the last answer was an RNR NAK */
 };
 
 struct qp_group {

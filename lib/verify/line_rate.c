@@ -13,6 +13,7 @@
 #define SOAK_FRAMES 7000000
 #define STEP_FRAMES 100000
 #define LEAST_FRAMES_PER_HOP 200
+#define MOST_JITTER_SHARE 0.01
 
 #define LOSS_ADVICE                                                                                \
     "a bad cable or optic on the way to the switch, a policer or storm control, or a switch that " \
@@ -101,10 +102,13 @@ static void judge_hop(struct inquiry *inquiry, const struct load *load, struct s
                       "%s frames of %s from %s to %s were marked CE with no congestion",
                       format_count(marked).text, size.text, from, to);
 
-    /* The NIC's jitter stretches a short load, and is no shortfall. */
+    /* The NIC's jitter stretches a short load. On a real clock, it may be a stalled lcore's. */
     double span_ns = (double)(counts->last_arrival_ns - counts->first_arrival_ns);
-    double wire_bps = 8 * (double)counts->sent_wire_bytes /
-                      fmax(1, span_ns - (double)(2 * bench->spread_ns)) * (double)NS_PER_SECOND;
+    double jitter_ns = fmin((double)(2 * bench->spread_ns),
+                            bench->settings.is_virtual ? span_ns : MOST_JITTER_SHARE * span_ns);
+    double wire_bps =
+        fmin(load_bps(bench, load), 8 * (double)counts->sent_wire_bytes /
+                                        fmax(1, span_ns - jitter_ns) * (double)NS_PER_SECOND);
     step->offered_share = fmin(step->offered_share, wire_bps / load->bps);
     step->goodput_gbps = fmin(step->goodput_gbps,
                               8 * (double)outcome_total(bench, hop, FLOW_PAYLOAD_BYTES) / span_ns);
