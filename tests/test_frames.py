@@ -9,7 +9,7 @@ from scapy.contrib.roce import BTH
 from scapy.layers.l2 import Ether
 from scapy.utils import RawPcapReader
 
-from harness import changed_policy, invoke, profile, run, total, tshark, write_testbed
+from harness import changed_policy, invoke, profile, refusal, run, total, tshark, write_testbed
 
 BTH_FIELDS = ("infiniband.bth.opcode", "infiniband.bth.padcnt", "frame.len")
 EVERY_KIND = [f"op: {op}, message: [18, 257, 3000, 9001], mtu: 1024, qps: 5, frames: 60"

@@ -37,7 +37,8 @@ def test_a_sweep_of_sizes_prints_the_columns_of_perftest():
 
 def test_ecn_tuning_shows_goodput_traded_against_delay_and_pause():
     steep, gentle = points("ecn-tuning", "--sweep", "switch.ecn.kmin=16KiB",
-                           "--sweep", "switch.ecn.kmax=3000KiB", "--sweep", "switch.ecn.pmax=100%,1%")
+                           "--sweep", "switch.ecn.kmax=3000KiB",
+                           "--sweep", "switch.ecn.pmax=100%,1%")
     assert steep["goodput_gbps"] < gentle["goodput_gbps"] - 10
     assert steep["latency_p50_ns"] < gentle["latency_p50_ns"] / 10
     assert steep["paused_percent"] < gentle["paused_percent"] / 10
@@ -116,8 +117,8 @@ def test_options_that_do_not_suit_a_sweep_are_refused():
 def test_a_sweep_runs_on_ports_that_are_opened_once():
     with made_namespace(CABLES + BRIDGE) as namespace:
         namespace.add_rules("bridge", "iifname sa udp dport 4791 counter")
-        finished = invoke("run", profile("transport: rc, rate: 10kpps, messages: 20", duration="9s"),
-                          "--sweep", "message=2,8KiB", "--json", "--testbed",
+        path = profile("transport: rc, rate: 10kpps, messages: 20", duration="9s")
+        finished = invoke("run", path, "--sweep", "message=2,8KiB", "--json", "--testbed",
                           write_testbed("device: ta", "device: tb"), prefix=namespace)
         result = json.loads(finished.stdout)
         assert [row["messages"] for row in result["sweep"]["points"]] == [20, 20]
