@@ -64,9 +64,10 @@ static enum exit_status run_once(struct run_inputs *inputs, const struct run_opt
     struct trial_runner *runner = NULL;
     if (run_inputs_make_trial(inputs, options, &(struct trial){0}, &error) &&
         output_prepare(&options->rig.output, &error)) {
+        struct dataplane_settings settings = inputs->rig.dataplane;
         watch = console_watch();
-        inputs->rig.dataplane.watch = &watch;
-        runner = dataplane_open(&inputs->rig.dataplane, &inputs->trial, &error);
+        settings.watch = &watch;
+        runner = dataplane_open(&settings, &inputs->trial, &error);
     }
     enum exit_status status = runner ? run_on(runner, inputs, options) : console_fail(&error);
     if (runner)

@@ -99,12 +99,12 @@ static bool build_envelope(struct sweeper *self)
 
 static bool open_ports(struct sweeper *self)
 {
-    struct dataplane_settings *settings = &self->plain->rig.dataplane;
+    struct dataplane_settings settings = self->plain->rig.dataplane;
     self->watch = console_watch();
     self->watch.show_progress = NULL;
-    settings->watch = &self->watch;
-    settings->is_renewed = true;
-    if (!(self->runner = dataplane_open(settings, &self->envelope, &self->error)))
+    settings.watch = &self->watch;
+    settings.is_renewed = true;
+    if (!(self->runner = dataplane_open(&settings, &self->envelope, &self->error)))
         return false;
     run_complete_trial(&self->envelope, self->runner, self->options);
     return self->runner->reach(self->runner, &self->envelope, &self->error);

@@ -130,15 +130,20 @@ static enum choice choice_of(const struct editor *editor, const struct node *lis
 static const struct node *edit_record(const struct editor *editor, const struct node *old,
                                       const struct schema *schema, const char *path);
 
+static void consider_keys(struct suggestion *suggestion, const struct schema *schema)
+{
+    for (size_t i = 0; i < schema->field_count; i++)
+        suggestion_consider(suggestion, schema->fields[i].key);
+}
+
 static const struct node *fail_unknown(const struct editor *editor, const char *path,
                                        const struct schema *schema, const struct schema *inner)
 {
     struct step step = first_step(path);
     struct suggestion suggestion = {.typed = step.key};
-    const struct schema *const schemas[] = {schema, inner};
-    for (size_t i = 0; i < COUNT_OF(schemas) && schemas[i]; i++)
-        for (size_t field = 0; field < schemas[i]->field_count; field++)
-            suggestion_consider(&suggestion, schemas[i]->fields[field].key);
+    consider_keys(&suggestion, schema);
+    if (inner)
+        consider_keys(&suggestion, inner);
     error_set(editor->error, "\"%s\" is not a key of %s", step.key, schema->noun);
     if (inner)
         error_append(editor->error, ", nor the name or a key of %s", inner->noun);

@@ -144,16 +144,19 @@ static void report(struct inquiry *inquiry, const struct outcome *outcome, doubl
     inquiry_count(inquiry, "loop_delay_ns", bottleneck.loop_delay_ns, NAN);
     if (!inquiry_goes_on(inquiry) || outcome->marks == 0)
         return;
+    char more[96] = "";
+    if (!isnan(bottleneck.fairness))
+        text_append(more, sizeof(more), ", a Jain index of %.3f", bottleneck.fairness);
     if (isnan(paused_share))
         inquiry_unseen(inquiry, "pauses, which the tester's ports cannot count");
+    else
+        text_append(more, sizeof(more), ", pauses for up to %s of the time",
+                    as_percent(100 * paused_share).text);
     inquiry_pass(inquiry,
-                 "%s with DCQCN lost nothing. They got %.1f Gb/s with a Jain index of %.3f, and a "
-                 "queue delay of %s (p99 %s)%s%s",
-                 counted(bottleneck.senders, "sender").text, bottleneck.goodput_gbps,
-                 bottleneck.fairness, format_time(queue_delay_ns(outcome, 500)).text,
-                 format_time(queue_delay_ns(outcome, 990)).text,
-                 isnan(paused_share) ? "" : "; the most time paused was ",
-                 isnan(paused_share) ? "" : as_percent(100 * paused_share).text);
+                 "%s with DCQCN lost nothing, and got %.1f Gb/s%s and a queue delay of %s (p99 %s)",
+                 counted(bottleneck.senders, "sender").text, bottleneck.goodput_gbps, more,
+                 format_time(queue_delay_ns(outcome, 500)).text,
+                 format_time(queue_delay_ns(outcome, 990)).text);
 }
 
 static void run(struct inquiry *inquiry)
