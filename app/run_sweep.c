@@ -120,6 +120,11 @@ static bool run_point(struct sweeper *self, struct run_inputs *point, struct res
     run_complete_trial(&point->trial, self->runner, self->options);
     if (!self->runner->run(self->runner, &point->trial, &self->watch, result, &self->error))
         return false;
+    if (result->was_interrupted && self->result.sweep.count > 1) { /* its row would look whole */
+        result_free(result);
+        self->result.sweep.count--;
+        return true;
+    }
     run_judge(point, result);
     result->profile_name = result->switch_name = NULL; /* they end with the point */
     return sweep_take_point(&self->result) || error_no_memory(&self->error);

@@ -123,3 +123,24 @@ def test_a_sweep_runs_on_ports_that_are_opened_once():
         result = json.loads(finished.stdout)
         assert [row["messages"] for row in result["sweep"]["points"]] == [20, 20]
         assert namespace.rule_counts() == [result["frames_sent"]]
+
+
+def test_a_key_that_a_later_one_overrides_is_refused():
+    path = profile(INCAST)
+    assert "overridden" in refusal(path, "--sweep", "qps=1,2", "--sweep", "f0.qps=4")
+    assert "overridden" in refusal(path, "--sweep", "dcqcn.rpg_gd=9", "--sweep", "dcqcn=paper")
+    assert "a range doubles" in refusal(path, "--sweep", "rate=10G..100G")
+    assert len(points(path, "--sweep", "switch.ecn={kmin: 1K, kmax: 9M}",
+                      "--sweep", "switch.ecn.pmax=1%,2%")) == 2
+
+
+def test_a_rare_short_frame_adds_no_wait_in_the_sender():
+    even, odd = points(profile("from: [a, b, c], to: d"), "--sweep", "message=1048576,1048580")
+    assert odd["latency_p50_ns"] == pytest.approx(even["latency_p50_ns"], rel=0.05)
+
+
+def test_dcqcn_has_not_settled_where_it_does_nothing_or_pfc_does_the_work():
+    idle, paused = points(profile(INCAST, duration="10ms"), "--sweep", "rate=10%,100%",
+                          "--sweep", "switch.ecn.pmax=0.1%")
+    assert idle["cnp"] == 0 < paused["cnp"] and idle["dcqcn"][0]["fairness"] is None
+    assert idle["dcqcn"][0]["convergence_ns"] is paused["dcqcn"][0]["convergence_ns"] is None

@@ -5,6 +5,9 @@
 #include "result/groups.h"
 #include "wire/opcode.h"
 
+#define LONG_TAIL_DIVISOR 4
+#define LEAST_LONG_TAIL_NS (100 * NS_PER_US)
+
 static const char *refusal_of(uint8_t syndrome)
 {
     switch (aeth_nak_kind(syndrome)) {
@@ -105,6 +108,23 @@ static void find_in_plan(const struct run_evidence *run, const struct flow_resul
                flow->name);
 }
 
+static void find_long_tail(const struct run_evidence *run, const struct flow_result *flow,
+                           struct judgement *judgement)
+{
+    const struct qp_counts *counts = &flow->counts.qp;
+    int64_t duration_ns = run->result->duration_ns, tail_ns = counts->last_sent_ns - duration_ns;
+    if (!flow->is_reliable || counts->of[QP_FAILED] || run->result->was_interrupted ||
+        tail_ns <= duration_ns / LONG_TAIL_DIVISOR + LEAST_LONG_TAIL_NS)
+        return;
+    REPORT("long-tail", SEVERITY_NOTE,
+           "the flow %s from %s went on for %s after the run's %s, and its rates include that: %s",
+           flow->name, flow_from_name(run->result, flow), format_time(tail_ns).text,
+           format_time(duration_ns).text,
+           counts->of[QP_TIMEOUTS]
+               ? "it waited out timeouts, which `rc: {timeout: ...}` can shorten"
+               : "each QP had frames to see through, so give a longer duration");
+}
+
 void find_qp_faults(const struct run_evidence *run, struct judgement *judgement)
 {
     FOR_EACH(flow, run->result->flows) {
@@ -112,5 +132,6 @@ void find_qp_faults(const struct run_evidence *run, struct judgement *judgement)
             report_failure(run, flow, judgement);
         find_lost_replies(run, flow, judgement);
         find_in_plan(run, flow, judgement);
+        find_long_tail(run, flow, judgement);
     }
 }

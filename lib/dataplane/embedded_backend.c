@@ -163,6 +163,11 @@ static void open_port(struct dataplane *dataplane, size_t index, struct stamp_fi
         .pool = &embedded->frames,
         .clock = &dataplane->clock,
         .stamp = stamp,
+        .least_frames =
+            dataplane->settings.is_realtime ? REALTIME_TRANSMIT_DEPTH : LEAST_RING_DEPTH,
+        /* Depths are rounded up to a power of two, so this never binds frames of one length. */
+        .most_bytes = scale_i64(2 * (RING_SPAN_NS + embedded->nics[index].jitter_ns),
+                                embedded->nics[index].speed_bps, 8 * NS_PER_SECOND),
     };
     struct port *port = &embedded->ports[index].port;
     dataplane->ports[index] =

@@ -5,6 +5,24 @@ static bool allocate(struct port *port, struct port_burst *burst, unsigned count
     return pool_allocate_burst(((struct ring_port *)port)->pool, burst, count);
 }
 
+/* Of `count` frames that have slots from `position` on: how many are within the ring's bytes. */
+static unsigned admit(struct ring_port *self, unsigned queue, const uint32_t *lengths,
+                      unsigned count, size_t position, size_t waiting)
+{
+    const struct nic_ring *ring = &self->nic->transmit[queue];
+    struct ring_load *load = &self->loads[queue];
+    if ((int64_t)ring->ring.capacity <= self->least_frames)
+        return count;
+    for (; load->first != position - waiting; load->first++)
+        load->bytes -= ring->slots[ring_slot(&ring->ring, load->first)].length;
+    unsigned taken = 0;
+    for (; taken < count &&
+           ((int64_t)(waiting + taken) < self->least_frames || load->bytes < self->most_bytes);
+         taken++)
+        load->bytes += lengths[taken];
+    return taken;
+}
+
 static unsigned send_frames(struct port *port, unsigned queue, struct port_burst *burst,
                             unsigned first, unsigned count)
 {
@@ -12,9 +30,9 @@ static unsigned send_frames(struct port *port, unsigned queue, struct port_burst
     struct nic_ring *ring = &self->nic->transmit[queue];
     mbufs_prepare_to_send(burst, first, count);
 
-    size_t position;
-    int64_t space = (int64_t)ring_space(&ring->ring, &position) - self->unused_slots[queue];
-    count = (unsigned)clamp_i64(space, 0, count);
+    size_t position, space = ring_space(&ring->ring, &position);
+    count = (unsigned)clamp_i64((int64_t)space - self->unused_slots[queue], 0, count);
+    count = admit(self, queue, burst->length + first, count, position, ring->ring.capacity - space);
     int64_t now_ps = host_clock_now_ns(self->clock) * PS_PER_NS;
     for (unsigned i = first; i < first + count; i++)
         ring->slots[ring_slot(&ring->ring, position++)] = (struct fabric_frame){

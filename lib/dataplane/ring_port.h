@@ -11,6 +11,12 @@ struct ring_port {
     struct pool *pool;
     const struct host_clock *clock;
     struct stamp_field stamp;
+    /* A ring that is deep for short frames takes only `least_frames` once it holds `most_bytes`. */
+    int64_t least_frames, most_bytes;
+    struct ring_load {
+        size_t first; /* the frames from this position on are in `bytes` */
+        int64_t bytes;
+    } loads[PORT_QUEUE_COUNT];
     int64_t unused_slots[PORT_QUEUE_COUNT]; /* of rings that are deeper than this trial needs */
 };
 

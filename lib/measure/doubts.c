@@ -25,8 +25,8 @@ static void examine_port(struct bench *bench, size_t index)
     if (port->link_down_ns != UNMEASURED)
         bench_doubt(bench, "the link of the port %s went down", port->name);
     if (drops > 0)
-        bench_doubt(bench, "the tester's port %s dropped %s frames itself", port->name,
-                    format_count(drops).text);
+        bench_doubt(bench, "the tester's port %s dropped %s itself", port->name,
+                    counted(drops, "frame").text);
     if (port->lost_events > 0)
         bench_doubt(bench, "the tester's port %s was too slow to answer every frame", port->name);
     if (port_cable_errors(port) > 0)

@@ -15,6 +15,7 @@ static json_t *with_figures(json_t *row, const struct run_figures *figures)
         {"ceiling_gbps", json_of_number(figures->ceiling_gbps)},
         {"lost", json_of_count(figures->lost)},
         {"retransmitted", json_of_count(figures->resent)},
+        {"timeouts", json_of_count(figures->timeouts)},
         {"cnp", json_of_count(figures->cnps)},
         {"ce_percent", json_of_number(figures->ce_percent)},
         {"paused_percent", json_of_number(figures->paused_percent)},

@@ -22,9 +22,11 @@ static void print_port(const struct port_result *port, FILE *out)
 static void print_model_setting(const struct result *result, FILE *out)
 {
     int64_t slowest_bps = FASTEST_LINK_BPS, fastest_bps = 0;
-    FOR_EACH(port, result->ports) {
-        slowest_bps = min_i64(slowest_bps, port->speed_bps);
-        fastest_bps = max_i64(fastest_bps, port->speed_bps);
+    for (size_t run = 0; run <= result->sweep.count; run++) {
+        FOR_EACH(port, (run ? &result->sweep.items[run - 1].result : result)->ports) {
+            slowest_bps = min_i64(slowest_bps, port->speed_bps);
+            fastest_bps = max_i64(fastest_bps, port->speed_bps);
+        }
     }
     bool is_mixed = slowest_bps < fastest_bps;
     print_line(out, "%zu ports at %s%s%s, the switch %s, %s NICs, seed %ld", result->ports.count,

@@ -69,12 +69,13 @@ static void print_bottleneck(const struct result *result, const struct bottlenec
         text_append(line, sizeof(line), ", %s Gb/s together",
                     rate_or_dash(bottleneck->goodput_gbps).text);
     if (!isnan(bottleneck->fairness))
-        text_append(line, sizeof(line), ", Jain index %.3f", bottleneck->fairness);
+        text_append(line, sizeof(line), ", Jain index of their QPs %.3f", bottleneck->fairness);
     if (bottleneck->convergence_ns != UNMEASURED)
         text_append(line, sizeof(line), ", settled within %s",
                     format_time(bottleneck->convergence_ns).text);
     else
-        text_append(line, sizeof(line), ", not seen to settle");
+        text_append(line, sizeof(line),
+                    bottleneck->cnps ? ", not seen to settle" : ", and no CNP came");
     if (bottleneck->loop_delay_ns != UNMEASURED)
         text_append(line, sizeof(line), ". The tester's own loop takes %s (p99 %s)",
                     format_time(bottleneck->loop_delay_ns).text,

@@ -26,6 +26,7 @@ enum sweep_cell {
     CELL_PAUSED,
     CELL_LOST,
     CELL_RESENT,
+    CELL_TIMEOUTS,
     CELL_VERDICT,
     CELL_COUNT,
 };
@@ -48,6 +49,7 @@ static const struct table_column COLUMNS[CELL_COUNT] = {
     [CELL_PAUSED] = {"paused", false, true},
     [CELL_LOST] = {"lost", false, true},
     [CELL_RESENT] = {"resent", false, true},
+    [CELL_TIMEOUTS] = {"timeouts", false, true},
     [CELL_VERDICT] = {"verdict", true, true},
 };
 
@@ -90,13 +92,14 @@ static void fill_cell(const void *context, size_t row, size_t column, char *cell
         [CELL_BUS] = rate_or_dash(of->bus_gbps),
         [CELL_P50] = time_or_dash(of->latency_p50_ns),
         [CELL_P99] = time_or_dash(of->latency_p99_ns),
-        [CELL_COMPLETION] = time_or_dash(isnan(of->fairness) ? of->completion_p99_ns : UNMEASURED),
+        [CELL_COMPLETION] = time_or_dash(of->completion_p99_ns),
         [CELL_FAIRNESS] = decimal(of->fairness, 3),
         [CELL_SETTLED] = time_or_dash(of->convergence_ns),
         [CELL_CE] = percent(of->ce_percent),
         [CELL_PAUSED] = percent(of->paused_percent),
         [CELL_LOST] = format_count(of->lost),
         [CELL_RESENT] = format_count(of->resent),
+        [CELL_TIMEOUTS] = format_count(of->timeouts),
     };
     size_t kind = table->cells[column];
     text_copy(cell, TABLE_CELL_BYTES,

@@ -2,10 +2,12 @@
 
 #include "base/text.h"
 #include "report/table.h"
-#include "spec/values.h"
+#include "spec/profile.h"
 #include "wire/protocol.h"
 
 #include <math.h>
+
+#define MOST_PAIRS_SHOWN 64
 
 enum flow_cell {
     CELL_NAME,
@@ -83,10 +85,17 @@ void report_flow_path(const struct result *result, const struct flow_result *flo
                 flow->is_pulled ? '<' : '>', flow_to_name(result, flow));
 }
 
+struct flow_rows {
+    const struct result *result;
+    size_t count;
+    const struct flow_result *items[MOST_STREAMS];
+};
+
 static void fill_flow_cell(const void *context, size_t row, size_t column, char *cell)
 {
-    const struct result *result = context;
-    const struct flow_result *flow = &result->flows.items[row];
+    const struct flow_rows *rows = context;
+    const struct result *result = rows->result;
+    const struct flow_result *flow = rows->items[row];
     if (column == CELL_NAME)
         text_copy(cell, TABLE_CELL_BYTES, flow->name);
     else if (column == CELL_PATH)
@@ -97,9 +106,17 @@ static void fill_flow_cell(const void *context, size_t row, size_t column, char 
 
 void report_flow_table(const struct result *result, FILE *out)
 {
-    table_print(&(struct table){FLOW_COLUMNS, COUNT_OF(FLOW_COLUMNS), result->flows.count,
-                                fill_flow_cell, result, .indent = 0},
+    struct flow_rows rows = {.result = result};
+    size_t pairs = 0;
+    FOR_EACH(flow, result->flows)
+        if (!flow->collective.ranks || flow_lost(flow) > 0 || pairs++ < MOST_PAIRS_SHOWN)
+            rows.items[rows.count++] = flow;
+    table_print(&(struct table){FLOW_COLUMNS, COUNT_OF(FLOW_COLUMNS), rows.count, fill_flow_cell,
+                                &rows, .indent = 0},
                 out);
+    if (rows.count < result->flows.count)
+        print_line(out, "%s more pairs of ranks lost nothing; --json has them.",
+                   format_count((int64_t)(result->flows.count - rows.count)).text);
 }
 
 struct pause_rows {

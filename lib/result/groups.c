@@ -9,6 +9,9 @@
 #define SETTLED_FAIRNESS 0.9
 #define SETTLED_GOODPUT_SHARE 0.9
 
+/* With a sender paused for more of the time, it is PFC that shares the port out. */
+#define SETTLED_PAUSED_SHARE 0.25
+
 double shares_fairness(const struct shares *shares)
 {
     return shares->count > 1 && shares->sum > 0
@@ -98,8 +101,9 @@ bool bottleneck_of(const struct result *result, const struct flow_result *first,
         if (share_bottleneck(first, --earlier))
             return false;
 
-    *bottleneck = (struct bottleneck){first->to, first->priority, 0,          NAN,
-                                      NAN,       UNMEASURED,      UNMEASURED, UNMEASURED};
+    *bottleneck = (struct bottleneck){first->to,  first->priority, 0,          NAN, NAN,
+                                      UNMEASURED, UNMEASURED,      UNMEASURED, 0};
+    int64_t paused_ns = 0;
     struct bin_range bins = {0,
                              (uint32_t)(result->duration_ns / first->counts.series.layout.bin_ns)};
     FOR_EACH(flow, result->flows) {
@@ -109,6 +113,9 @@ bool bottleneck_of(const struct result *result, const struct flow_result *first,
         bins.first = (uint32_t)max_i64(bins.first, own.first);
         bins.end = (uint32_t)min_i64(bins.end, own.end);
         bottleneck->senders++;
+        bottleneck->cnps += flow_total(flow, FLOW_CNP);
+        paused_ns = max_i64(paused_ns, port_pause_total(&result->ports.items[flow->from],
+                                                        flow->priority, PAUSE_PAUSED_NS));
         bottleneck->loop_delay_ns = max_i64(bottleneck->loop_delay_ns, loop_delay_ns(flow, 500));
         bottleneck->worst_loop_delay_ns =
             max_i64(bottleneck->worst_loop_delay_ns, loop_delay_ns(flow, 990));
@@ -116,8 +123,10 @@ bool bottleneck_of(const struct result *result, const struct flow_result *first,
     if (bins.first < bins.end) {
         struct block whole = block_of(result, first, bins);
         bottleneck->goodput_gbps = whole.gbps;
-        bottleneck->fairness = whole.fairness;
-        bottleneck->convergence_ns = convergence_ns(result, first, bins);
+        bottleneck->fairness = bottleneck->cnps ? whole.fairness : NAN;
+        if (bottleneck->cnps &&
+            (double)paused_ns <= SETTLED_PAUSED_SHARE * (double)result->duration_ns)
+            bottleneck->convergence_ns = convergence_ns(result, first, bins);
     }
     return true;
 }

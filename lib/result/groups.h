@@ -11,6 +11,7 @@ struct bottleneck {
     double goodput_gbps, fairness; /* while all of them send */
     int64_t convergence_ns;
     int64_t loop_delay_ns, worst_loop_delay_ns; /* the median, and the 99th percentile */
+    int64_t cnps; /* without any, DCQCN did nothing that could be fair or settle */
 };
 
 /* These return false unless the row is the first of such a group. */

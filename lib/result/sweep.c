@@ -82,7 +82,8 @@ static double peak_gbps(const struct result *run, int64_t first_ns)
             }
         }
         /* A block that the traffic only touched is too short to time. */
-        if (2 * (last_ns - first_ns) > width * run->flows.items[0].counts.series.layout.bin_ns)
+        if (PEAK_BLOCKS * (last_ns - first_ns) >
+            width * run->flows.items[0].counts.series.layout.bin_ns)
             peak = fmax(peak, 8 * (double)bytes / (double)(last_ns - first_ns));
         first_ns = last_ns;
     }
@@ -187,6 +188,7 @@ struct run_figures run_figures_of(const struct result *run)
         figures.messages += flow->counts.qp.of[QP_COMPLETED];
         figures.lost += flow_lost(flow);
         figures.resent += flow->counts.qp.of[QP_RESENT];
+        figures.timeouts += flow->counts.qp.of[QP_TIMEOUTS];
         figures.cnps += flow_total(flow, FLOW_CNP);
         received += (double)flow_total(flow, FLOW_RECEIVED);
         marked += (double)flow_total(flow, FLOW_CE);

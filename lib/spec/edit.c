@@ -161,6 +161,11 @@ static const struct node *edit_list(const struct editor *editor, const struct no
                   first_step(path).key);
         return NULL;
     }
+    if (choice == CHOOSE_ALL && editor->edit->prefers_holders && first_step(path).rest) {
+        error_set(editor->error, "nothing there has `%s`; put the name of a class before it",
+                  first_step(path).key);
+        return NULL;
+    }
     struct node *list = new_node(editor, NODE_LIST, old->line);
     struct entry *last = NULL;
     size_t number = 0;

@@ -58,15 +58,18 @@ static bool add_range(struct sweep *sweep, struct sweep_axis *axis, const struct
     const char *text = entry->value->text, *dots = strstr(text, "..");
     text_append(first_text, sizeof(first_text), "%.*s", (int)(dots - text), text);
     int64_t first, last, count;
-    if (units_parse_size(first_text, &first) || units_parse_size(dots + 2, &last) || first < 1 ||
-        last < first || last > 1024 * GIB)
+    bool is_rate = strcasestr(axis->key, "rate") || strcasestr(axis->key, "speed");
+    if (is_rate || units_parse_size(first_text, &first) || units_parse_size(dots + 2, &last) ||
+        first < 1 || last < first || last > 1024 * GIB)
         return sweep_axis_fail(axis, error,
                                "a range doubles from one size or count to a larger one, as in "
                                "2B..8MiB; list other values, as in [10%, 20%]");
     bool has_units = units_parse_count(first_text, &count) || units_parse_count(dots + 2, &count);
     for (int64_t number = first; number <= last; number *= 2) {
         struct formatted shown = {""};
-        text_append(shown.text, sizeof(shown.text), "%ld", (long)number);
+        bool is_in_kb = has_units && number % 1000 == 0;
+        text_append(shown.text, sizeof(shown.text), "%ld%s",
+                    (long)(is_in_kb ? number / 1000 : number), is_in_kb ? " KB" : "");
         shown = has_units && (number % KIB == 0 || number < 1000) ? format_size(number) : shown;
         struct node *node = arena_array(&sweep->arena, 1, sizeof(*node));
         const char *copy = arena_text(&sweep->arena, shown.text, strlen(shown.text));
@@ -202,6 +205,37 @@ bool sweep_point_fail(const struct sweep *sweep, size_t point, struct error *err
     return error_append(error, "with %s: %s", values, cause.message);
 }
 
+/* Whether a value, or a part of it, is in the tree. Aliases can make that vast: then it says yes.
+ */
+static bool holds(const struct node *tree, const struct node *value, int64_t *budget)
+{
+    if (tree == value || --*budget < 0)
+        return true;
+    FOR_EACH_LINKED(part, value->entries)
+    if (tree == part->value)
+        return true;
+    FOR_EACH_LINKED(entry, tree->entries)
+    if (!(entry->key && text_same_word(entry->key, "sweep")) && holds(entry->value, value, budget))
+        return true;
+    return false;
+}
+
+/* A row must not be labelled with a value that never ran. */
+static bool check_all_hold(const struct sweep *sweep, size_t point, bool is_switch,
+                           const struct document *document, struct error *error)
+{
+    for (size_t i = 0; i + 1 < sweep->axes.count; i++) {
+        const struct sweep_axis *axis = &sweep->axes.items[i];
+        int64_t budget = MEGA;
+        if (is_switch == (axis->switch_path != NULL) &&
+            !holds(document->root, sweep_value_at(sweep, point, axis)->node, &budget))
+            return sweep_axis_fail(axis, error,
+                                   "is overridden by a later key of the sweep; spell the two alike "
+                                   "to replace this one, or put the wider one first");
+    }
+    return true;
+}
+
 static bool edit_all(const struct sweep *sweep, size_t point, const struct schema *schema,
                      struct document *document, struct error *error)
 {
@@ -218,7 +252,10 @@ static bool edit_all(const struct sweep *sweep, size_t point, const struct schem
             return sweep_axis_fail(axis, error, cause.message);
         }
     }
-    return true;
+    if (check_all_hold(sweep, point, is_switch, document, error))
+        return true;
+    document_free(document);
+    return false;
 }
 
 bool sweep_profile(const struct sweep *sweep, size_t point, const struct profile *plain,

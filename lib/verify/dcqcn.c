@@ -16,6 +16,7 @@
 
 #define HEADROOM_ADVICE                                                                            \
     "the headroom is too small for the burst that comes before senders slow down"
+#define LINK_ADVICE "frames are lost without congestion too; see what line-rate finds"
 #define MARK_ADVICE "ECN is off for this queue, or Kmin is above what pausing lets the queue reach"
 #define CNP_ADVICE "CNPs are filtered or policed, or their class drops them"
 
@@ -185,7 +186,7 @@ static void run(struct inquiry *inquiry)
             : fmin(1, (double)outcome.paused_ns / (double)bench->now.result.duration_ns);
     inquiry_count(inquiry, "lost", congestion.lost, 0);
     congestion_judge_loss(inquiry, &filler, &congestion, "in an incast with DCQCN",
-                          HEADROOM_ADVICE);
+                          outcome.cnps < outcome.cnps_sent ? LINK_ADVICE : HEADROOM_ADVICE);
     if (outcome.cnps < outcome.cnps_sent)
         inquiry_fault(inquiry, CNP_ADVICE, "%s of %s CNPs from %s never reached their senders",
                       format_count(outcome.cnps_sent - outcome.cnps).text,
