@@ -12,6 +12,9 @@
 /* Others' RoCE, at the smaller of the two usual path MTUs. */
 #define HEARD_FRAME_BYTES 1082
 
+/* A frame whose QP is followed takes a generator as long as this many plain ones. */
+#define FOLLOWED_FRAME_COST 4
+
 static int64_t expected_speed_bps(const struct dataplane *dataplane, size_t index)
 {
     const struct wiring *wiring = dataplane->backend_state;
@@ -36,9 +39,11 @@ static int64_t frames_per_s(const struct dataplane *dataplane, const struct tria
             continue;
         struct stream unpaced = *stream;
         unpaced.rate.kind = RATE_UNPACED;
-        sum += stream_frames_per_s(trial, stream, expected_speed_bps(dataplane, stream->from));
-        most = max_i64(most,
-                       stream_frames_per_s(trial, &unpaced, expected_speed_bps(dataplane, index)));
+        int64_t cost = is_sent && stream->follows_qps ? FOLLOWED_FRAME_COST : 1;
+        sum +=
+            cost * stream_frames_per_s(trial, stream, expected_speed_bps(dataplane, stream->from));
+        most = max_i64(most, cost * stream_frames_per_s(trial, &unpaced,
+                                                        expected_speed_bps(dataplane, index)));
     }
     return min_i64(sum, most);
 }
