@@ -147,4 +147,4 @@ def test_a_full_disk_is_an_error_after_the_report():
     finished = invoke("run", profile("", duration="10ms"), "--capture", "out.pcapng",
                       prefix=["prlimit", "--fsize=200000000"])
     assert finished.returncode == 2
-    assert "cannot write" in finished.stderr and "goodput" in finished.stdout
+    assert "is incomplete" in finished.stderr and "goodput" in finished.stdout

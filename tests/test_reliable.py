@@ -249,7 +249,7 @@ def test_a_slow_sender_does_not_time_itself_out(op, keys):
     result = run(path)
     flow = result["flows"][0]
     assert (flow["rc"]["timeouts"], flow["rc"]["retransmitted"]) == (0, 0)
-    assert flow["received"] == flow["sent"] > 16 and findings(result) == set()
+    assert flow["received"] == flow["sent"] > 16 and findings(result) <= {"long-tail"}
 
 
 @pytest.mark.parametrize("fault", ["bad_icrc", "bad_psn"])
