@@ -62,8 +62,3 @@ int64_t qp_delay_ns(const struct qp_counts *counts, enum qp_delay delay, int64_t
     return counts->delays[delay] ? histogram_percentile(counts->delays[delay], per_mille)
                                  : UNMEASURED;
 }
-
-int64_t qp_mean_delay_ns(const struct qp_counts *counts, enum qp_delay delay)
-{
-    return counts->delays[delay] ? histogram_mean(counts->delays[delay]) : UNMEASURED;
-}

@@ -70,6 +70,5 @@ void qp_counts_free(struct qp_counts *counts);
 /* Takes what it can use from `from`, which is then only good for freeing. */
 void qp_counts_merge(struct qp_counts *into, struct qp_counts *from);
 
-/* These are UNMEASURED without a value. */
+/* UNMEASURED without a value. */
 int64_t qp_delay_ns(const struct qp_counts *counts, enum qp_delay delay, int64_t per_mille);
-int64_t qp_mean_delay_ns(const struct qp_counts *counts, enum qp_delay delay);

@@ -162,11 +162,6 @@ int64_t flow_latency_ns(const struct flow_result *flow, int64_t per_mille)
     return latency ? histogram_percentile(latency, per_mille) : UNMEASURED;
 }
 
-int64_t flow_mean_latency_ns(const struct flow_result *flow)
-{
-    return flow->counts.latency ? histogram_mean(flow->counts.latency) : UNMEASURED;
-}
-
 double flow_goodput_gbps(const struct flow_result *flow)
 {
     const struct flow_counts *counts = &flow->counts;

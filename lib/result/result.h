@@ -245,7 +245,6 @@ int64_t flow_sending_ns(const struct result *result, const struct flow_result *f
 int64_t flow_lost(const struct flow_result *flow); /* 0 with a remote end, where it is unknown */
 int64_t flow_replies_lost(const struct flow_result *flow); /* likewise; without its CNPs */
 int64_t flow_latency_ns(const struct flow_result *flow, int64_t per_mille);
-int64_t flow_mean_latency_ns(const struct flow_result *flow);
 double flow_goodput_gbps(const struct flow_result *flow); /* NAN without two arrival times */
 
 /* These are UNMEASURED where the port could not tell. */
