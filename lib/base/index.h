@@ -43,6 +43,23 @@ static inline void *index_find(const struct index *index, const void *key, size_
     return NULL;
 }
 
+static inline void index_prefetch(const struct index *index, uint64_t hash)
+{
+    if (index->count > 0)
+        __builtin_prefetch(&index->slots[hash & (index->capacity - 1)]);
+}
+
+/* Nearly always the record whose key has this hash. It does not wait for the record's memory. */
+static inline void *index_guess(const struct index *index, uint64_t hash)
+{
+    for (size_t at = hash; index->count > 0; at++) {
+        const struct index_slot *slot = &index->slots[at & (index->capacity - 1)];
+        if (slot->hash == hash || !slot->record)
+            return slot->record;
+    }
+    return NULL;
+}
+
 /* The record stays the caller's. False without memory. */
 bool index_add(struct index *index, void *record, size_t key_bytes);
 void index_free(struct index *index);

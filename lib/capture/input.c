@@ -86,7 +86,7 @@ static size_t read_packed(struct input *input, uint8_t *out, size_t room)
 bool input_fill(struct input *input, size_t bytes)
 {
     struct input_source *source = input->source;
-    size_t held = (size_t)(input->end - input->at), count = 1;
+    size_t held = input_at_hand(input), count = 1;
     input->at = memmove(source->window, input->at, held);
     while (held < bytes && count > 0)
         held += count = source->produce(input, source->window + held, READ_BYTES);
@@ -115,7 +115,7 @@ static bool is_zstd(const uint8_t *magic)
 static bool start_unpacking(struct input *input, bool uses_zstd)
 {
     struct input_source *source = input->source;
-    size_t held = (size_t)(input->end - input->at);
+    size_t held = input_at_hand(input);
     source->packed = (ZSTD_inBuffer){memcpy(source->packed_bytes, input->at, held), held, 0};
     source->produce = read_packed;
     input->end = input->at;

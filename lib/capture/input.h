@@ -21,11 +21,15 @@ void input_close(struct input *input);
 
 bool input_fill(struct input *input, size_t bytes);
 
+static inline size_t input_at_hand(const struct input *input)
+{
+    return (size_t)(input->end - input->at);
+}
+
 /* The next bytes, which stay valid until the next call; or NULL if the input ends before them. */
 static inline const uint8_t *input_peek(struct input *input, size_t bytes)
 {
-    return LIKELY((size_t)(input->end - input->at) >= bytes) || input_fill(input, bytes) ? input->at
-                                                                                         : NULL;
+    return LIKELY(input_at_hand(input) >= bytes) || input_fill(input, bytes) ? input->at : NULL;
 }
 
 /* Of any length. False if the input ends first. */

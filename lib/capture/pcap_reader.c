@@ -7,28 +7,42 @@
 
 enum { HEADER_BYTES = 24, LINK_TYPE_AT = 20, RECORD_BYTES = 16, LONGER_RECORD_BYTES = 24 };
 
+enum { HELD_AT = 8, LENGTH_AT = 12 }; /* in a record */
+
 /* The bits above say whether frames keep their FCS, which no parsing depends on. */
 #define LINK_TYPE_BITS 0xffff
 
-static bool next(struct reader *reader, struct record *record)
+static bool next_at_hand(struct reader *reader, struct record *record)
 {
-    uint32_t header_bytes = reader->record_header_bytes;
-    const uint8_t *at = input_peek(&reader->input, header_bytes);
-    if (UNLIKELY(!at))
-        return reader_run_out(reader);
-    uint32_t held_bytes = reader_u32(reader, at + 8), length = reader_u32(reader, at + 12);
-    if (UNLIKELY(held_bytes > LONGEST_RECORD_BYTES))
-        return reader_stop(reader, "a record claims more than 256 KiB, so the file is damaged");
-    if (UNLIKELY(!(at = input_peek(&reader->input, header_bytes + held_bytes))))
-        return reader_run_out(reader);
-    if (UNLIKELY(held_bytes == 0 && length == 0))
-        return reader_stop(reader, "it goes on with empty records, so the file is damaged");
+    const uint8_t *at = reader->input.at;
+    size_t header_bytes = reader->record_header_bytes,
+           bytes_at_hand = input_at_hand(&reader->input);
+    if (UNLIKELY(bytes_at_hand < header_bytes))
+        return false;
+    uint32_t held_bytes = reader_u32(reader, at + HELD_AT);
+    uint32_t length = (uint32_t)max_i64(reader_u32(reader, at + LENGTH_AT), held_bytes);
+    if (UNLIKELY(bytes_at_hand < header_bytes + held_bytes || held_bytes > LONGEST_RECORD_BYTES ||
+                 length == 0))
+        return false;
     int64_t time_ns = reader_u32(reader, at) * NS_PER_SECOND +
                       reader_u32(reader, at + 4) * reader->interfaces[0].ns_per_tick;
-    *record = (struct record){at + header_bytes, held_bytes, (uint32_t)max_i64(length, held_bytes),
-                              time_ns, 0};
+    *record = (struct record){at + header_bytes, held_bytes, length, time_ns, 0};
     reader->input.at += header_bytes + held_bytes;
     return true;
+}
+
+static bool next(struct reader *reader, struct record *record)
+{
+    const uint8_t *at = input_peek(&reader->input, reader->record_header_bytes);
+    if (UNLIKELY(!at))
+        return reader_run_out(reader);
+    uint32_t held_bytes = reader_u32(reader, at + HELD_AT);
+    if (UNLIKELY(held_bytes > LONGEST_RECORD_BYTES))
+        return reader_stop(reader, "a record claims more than 256 KiB, so the file is damaged");
+    if (UNLIKELY(!input_peek(&reader->input, reader->record_header_bytes + held_bytes)))
+        return reader_run_out(reader);
+    return next_at_hand(reader, record) ||
+           reader_stop(reader, "it goes on with empty records, so the file is damaged");
 }
 
 static bool is_magic(uint32_t word)
@@ -56,6 +70,7 @@ bool pcap_reader_begin(struct reader *reader)
     reader->record_header_bytes =
         magic == MAGIC_LONGER_RECORDS ? LONGER_RECORD_BYTES : RECORD_BYTES;
     reader->next = next;
+    reader->next_at_hand = next_at_hand;
     reader->input.at += HEADER_BYTES;
     return true;
 }

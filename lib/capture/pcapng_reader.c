@@ -204,6 +204,20 @@ static bool next(struct reader *reader, struct record *record)
     return false;
 }
 
+static bool next_at_hand(struct reader *reader, struct record *record)
+{
+    const uint8_t *at = reader->input.at;
+    size_t bytes_at_hand = input_at_hand(&reader->input);
+    if (bytes_at_hand < LEAST_BLOCK_BYTES || reader_u32(reader, at) != BLOCK_PACKET ||
+        reader_u32(reader, at + 4) > bytes_at_hand)
+        return false;
+    if (LIKELY(next(reader, record)))
+        return true;
+    reader->input.at = at;
+    reader->stop_reason = NULL;
+    return false;
+}
+
 bool pcapng_reader_begin(struct reader *reader)
 {
     const uint8_t *at = input_peek(&reader->input, sizeof(uint32_t));
@@ -215,5 +229,6 @@ bool pcapng_reader_begin(struct reader *reader)
         return false;
     take_section(reader);
     reader->next = next;
+    reader->next_at_hand = next_at_hand;
     return true;
 }

@@ -20,8 +20,8 @@ struct playlist_entry {
     bool has_first, is_empty;
 };
 
-static bool refuse_link(const char *path, uint32_t link_type, const struct record *record,
-                        struct error *error)
+static NEVER_INLINE bool refuse_link(const char *path, uint32_t link_type,
+                                     const struct record *record, struct error *error)
 {
     unsigned erf_type = link_type == LINK_ERF && record && record->held_bytes > ERF_TYPE_AT
                             ? record->data[ERF_TYPE_AT] & 0x7f
@@ -166,7 +166,7 @@ static struct vantage *add_vantage(struct playlist *playlist,
     return vantage->filter ? vantage : NULL;
 }
 
-static struct vantage *find_vantage(struct playlist *playlist, uint32_t place)
+static NEVER_INLINE struct vantage *find_vantage(struct playlist *playlist, uint32_t place)
 {
     const struct file_interface *interface = &playlist->reader->interfaces[place];
     if (playlist->reader_version != playlist->reader->version)
@@ -203,7 +203,7 @@ static void end_file(struct playlist *playlist)
 }
 
 /* Moves on to the first frame of the next file that has one. */
-static bool next_file(struct playlist *playlist, struct record *record)
+static NEVER_INLINE bool next_file(struct playlist *playlist, struct record *record)
 {
     for (;;) {
         if (playlist->reader)
@@ -248,25 +248,41 @@ static bool is_chosen(struct playlist *playlist, const struct played *played)
              filter_passes(vantage->filter, record->data, record->held_bytes, record->length)));
 }
 
-bool playlist_next(struct playlist *playlist, struct played *played)
+static bool place(struct playlist *playlist, struct played *played)
 {
     struct record *record = &played->record;
-    while (LIKELY(playlist->reader && reader_next(playlist->reader, record)) ||
-           next_file(playlist, record)) {
-        played->vantage = playlist->vantage_of[record->interface];
-        if (UNLIKELY(!played->vantage || playlist->reader_version != playlist->reader->version) &&
-            !(played->vantage = find_vantage(playlist, record->interface))) {
-            playlist->has_failed = true;
-            return false;
-        }
-        played->number = ++playlist->number;
-        record->time_ns -= playlist->input.start_ns;
-        present_file(playlist)->last_ns = record->time_ns;
-        if (LIKELY(is_chosen(playlist, played)))
-            return true;
-        playlist->input.left_out++;
+    played->vantage = playlist->vantage_of[record->interface];
+    if (UNLIKELY(!played->vantage || playlist->reader_version != playlist->reader->version) &&
+        !(played->vantage = find_vantage(playlist, record->interface))) {
+        playlist->has_failed = true;
+        return false;
     }
-    return false;
+    played->number = ++playlist->number;
+    record->time_ns -= playlist->input.start_ns;
+    present_file(playlist)->last_ns = record->time_ns;
+    return true;
+}
+
+/* Only the first may move the reader's window, since the records point into it. */
+static bool read_record(struct playlist *playlist, struct record *record, bool is_first)
+{
+    if (LIKELY(!is_first))
+        return reader_next_at_hand(playlist->reader, record);
+    return !playlist->has_failed && ((playlist->reader && reader_next(playlist->reader, record)) ||
+                                     next_file(playlist, record));
+}
+
+size_t playlist_next_few(struct playlist *playlist, struct played *played, size_t most)
+{
+    size_t count = 0;
+    while (count < most && read_record(playlist, &played[count].record, count == 0) &&
+           place(playlist, &played[count])) {
+        if (LIKELY(is_chosen(playlist, &played[count])))
+            count++;
+        else
+            playlist->input.left_out++;
+    }
+    return count;
 }
 
 bool playlist_finish(struct playlist *playlist, struct observed_input *input, struct error *error)

@@ -51,8 +51,8 @@ struct playlist {
 struct playlist *playlist_open(const struct playlist_settings *settings, struct error *error);
 void playlist_close(struct playlist *playlist);
 
-/* False at the end, and on a failure. */
-bool playlist_next(struct playlist *playlist, struct played *played);
+/* Returns how many: 0 at the end, and on a failure. Their data is valid until the next call. */
+size_t playlist_next_few(struct playlist *playlist, struct played *played, size_t most);
 
 /* False on a failure, or if no frame had a link type that can be read. Otherwise the list of
  * files is the caller's from then on. */

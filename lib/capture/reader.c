@@ -30,7 +30,7 @@ static void refuse(struct reader *reader, const char *name, struct error *error)
 {
     struct input *input = &reader->input;
     input_peek(input, TELLING_BYTES);
-    size_t bytes = (size_t)(input->end - input->at);
+    size_t bytes = input_at_hand(input);
     if (reader->stop_reason || (bytes == 0 && (input->damage || input->failure))) {
         if (!reader->stop_reason)
             reader_run_out(reader);

@@ -29,6 +29,7 @@ struct record {
 struct reader {
     struct input input;
     bool (*next)(struct reader *reader, struct record *record);
+    bool (*next_at_hand)(struct reader *reader, struct record *record);
     bool is_swapped;
     uint32_t record_header_bytes;
     int64_t last_time_ns;
@@ -50,6 +51,13 @@ void reader_close(struct reader *reader);
 static inline bool reader_next(struct reader *reader, struct record *record)
 {
     return reader->next(reader, record);
+}
+
+/* Leaves the earlier records valid. If it cannot, it is false, and `reader_next` goes on from
+ * there. */
+static inline bool reader_next_at_hand(struct reader *reader, struct record *record)
+{
+    return reader->next_at_hand(reader, record);
 }
 
 /* What the file says that its capture missed so far, or UNMEASURED. */

@@ -98,12 +98,8 @@ bool alignment_find(struct alignment *alignment, const struct playlist_settings 
         return error_no_memory(error);
     bool is_read = true;
     for (enum side side = 0; is_read && side < SIDE_COUNT; side++) {
-        struct reading reading = {playlist_open(&sides[side], error),
-                                  watch,
-                                  side * SHARE_OF_WORK,
-                                  SHARE_OF_WORK,
-                                  0,
-                                  false};
+        struct reading reading = {playlist_open(&sides[side], error), watch, side * SHARE_OF_WORK,
+                                  .share = SHARE_OF_WORK};
         struct observed_input input = {0};
         if ((is_read = reading.playlist != NULL)) {
             take_sample(alignment, side, &reading, roce_port, &samples[side]);

@@ -238,8 +238,8 @@ static bool open_sides(struct matcher *matcher, const struct playlist_settings s
 {
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         matcher->readings[side] =
-            (struct reading){playlist_open(&sides[side], error),           watch, DONE_BY_ALIGNMENT,
-                             side == UPSTREAM ? 1 - DONE_BY_ALIGNMENT : 0, 0,     false};
+            (struct reading){playlist_open(&sides[side], error), watch, DONE_BY_ALIGNMENT,
+                             .share = side == UPSTREAM ? 1 - DONE_BY_ALIGNMENT : 0};
         if (!matcher->readings[side].playlist)
             return false;
         if (!(matcher->comparison.studies[side] = study_create(settings)))

@@ -35,7 +35,9 @@ static enum lane lane_of(const struct frame *frame)
 
 void copies_prefetch_request(struct study *study, uint64_t half_hash, uint32_t psn)
 {
-    __builtin_prefetch(slot_of(study, half_hash, LANE_REQUESTS, psn), 1);
+    const struct recent_frame *recent = slot_of(study, half_hash, LANE_REQUESTS, psn);
+    __builtin_prefetch(recent, 1);
+    __builtin_prefetch(&recent->nak, 1);
 }
 
 struct recent_frame *copies_find_request(struct study *study, const struct half *half, uint32_t psn)
@@ -147,16 +149,51 @@ static void count_copy(struct study *study, const struct sighting *sighting, uin
     marks_observe_dscp(sighting);
 }
 
+static uint32_t psn_and_opcode_of(const struct frame *frame)
+{
+    return frame->psn | (uint32_t)frame->opcode << PSN_BITS;
+}
+
+static bool holds(const struct recent_frame *recent, const struct sighting *sighting)
+{
+    return recent->psn_and_opcode == psn_and_opcode_of(&sighting->frame) &&
+           recent->half_number == sighting->half->number;
+}
+
+static void remember(struct recent_frame *recent, const struct sighting *sighting)
+{
+    const struct frame *frame = &sighting->frame;
+    struct half *half = sighting->half;
+    *recent = (struct recent_frame){.half_number = half->number,
+                                    .psn_and_opcode = psn_and_opcode_of(frame),
+                                    .time_ns = sighting->place.time_ns,
+                                    .viewpoint = viewpoint_of(sighting),
+                                    .ip_id = sighting->ip_id,
+                                    .nak = (uint8_t)sighting->nak,
+                                    .is_ce = tos_ecn(frame->tos) == ECN_CE};
+    half->do_ids_vary |= sighting->ip_id != half->last_ip_id;
+    half->last_ip_id = sighting->ip_id;
+}
+
+bool copies_has_seen(struct study *study, const struct sighting *sighting)
+{
+    return holds(slot_of(study, sighting->half->hash, LANE_REQUESTS, sighting->frame.psn),
+                 sighting);
+}
+
+void copies_remember(struct study *study, const struct sighting *sighting)
+{
+    remember(slot_of(study, sighting->half->hash, LANE_REQUESTS, sighting->frame.psn), sighting);
+}
+
 bool copies_observe(struct study *study, const struct sighting *sighting)
 {
     const struct frame *frame = &sighting->frame;
     struct half *half = sighting->half;
     enum lane lane = lane_of(frame);
     struct recent_frame *recent = slot_of(study, half->hash, lane, frame->psn);
-    uint32_t psn_and_opcode = frame->psn | (uint32_t)frame->opcode << PSN_BITS;
     uint32_t viewpoint = viewpoint_of(sighting);
-    bool is_repeat =
-        recent->half_number == half->number && recent->psn_and_opcode == psn_and_opcode;
+    bool is_repeat = holds(recent, sighting);
     if (UNLIKELY(is_repeat) && recent->nak == sighting->nak &&
         is_copy_of(study, sighting, recent, viewpoint)) {
         count_copy(study, sighting, viewpoint, recent->is_ce);
@@ -169,10 +206,6 @@ bool copies_observe(struct study *study, const struct sighting *sighting)
         return true;
     }
     half->viewpoint = half->way.frames ? half->viewpoint : viewpoint;
-    *recent = (struct recent_frame){
-        half->number,    psn_and_opcode,         sighting->place.time_ns,       viewpoint,
-        sighting->ip_id, (uint8_t)sighting->nak, tos_ecn(frame->tos) == ECN_CE, false};
-    half->do_ids_vary |= sighting->ip_id != half->last_ip_id;
-    half->last_ip_id = sighting->ip_id;
+    remember(recent, sighting);
     return false;
 }

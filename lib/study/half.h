@@ -1,6 +1,7 @@
 /* What a study remembers of hosts, of the paths between them, and of each direction of a QP. */
 #pragma once
 
+#include "base/prefetch.h"
 #include "result/observed.h"
 #include "study/psn_track.h"
 
@@ -137,7 +138,7 @@ struct reaction {
 struct half {
     struct half_key key;
     uint64_t hash;
-    struct half *follower; /* whose frame came next, the last time */
+    uint64_t habit; /* of its last frame, if more of the same may take the short way; or 0 */
     struct path *path;
     struct half *peer;
     uint32_t number, mtu_bytes;
@@ -172,6 +173,13 @@ struct half {
     struct clue clues[CLUE_COUNT];
     struct passage *passage; /* between two captures */
 };
+
+/* What a request changes. */
+static inline void half_prefetch(const struct half *half)
+{
+    prefetch_between(half, &half->way.resent);
+    prefetch_between(&half->requests, &half->read_data);
+}
 
 static inline bool transport_is_reliable(unsigned transport)
 {

@@ -73,7 +73,7 @@ static struct path *find_path(struct study *study, const struct half_key *half)
     return path;
 }
 
-struct half *halves_add(struct study *study, const struct half_key *key)
+NEVER_INLINE struct half *halves_add(struct study *study, const struct half_key *key)
 {
     struct path *path = study->half_index.count < MOST_HALVES ? find_path(study, key) : NULL;
     struct half *half =

@@ -84,7 +84,17 @@ static bool is_misplaced_data(const struct study *study, const struct sighting *
     return !class || !(class->lossless || (is_answer && class == study->cnp_class));
 }
 
-void marks_observe(struct study *study, const struct sighting *sighting)
+void marks_observe_again(const struct sighting *sighting)
+{
+    struct path *path = sighting->half->path;
+    path->events[EVENT_DATA].count++;
+    path->data_tos = sighting->frame.tos;
+    path->data_pcp = sighting->wrapping.pcp;
+    if (tos_ecn(sighting->frame.tos) == ECN_CE)
+        marks_observe_ce(sighting);
+}
+
+bool marks_observe(struct study *study, const struct sighting *sighting)
 {
     const struct frame *frame = &sighting->frame;
     struct half *half = sighting->half;
@@ -95,7 +105,7 @@ void marks_observe(struct study *study, const struct sighting *sighting)
         event_add(&path->events[EVENT_CNP], sighting);
         if (is_misplaced_cnp(study, sighting))
             event_add(&path->events[EVENT_CNP_CLASS], sighting);
-        return;
+        return false;
     }
     event_add(&path->events[EVENT_DATA], sighting);
     half->way.dscps |= UINT64_C(1) << tos_dscp(frame->tos);
@@ -103,12 +113,16 @@ void marks_observe(struct study *study, const struct sighting *sighting)
     if (tos_ecn(frame->tos) == ECN_CE)
         marks_observe_ce(sighting);
     marks_observe_dscp(sighting);
+    bool is_not_ect = tos_ecn(frame->tos) == ECN_NOT_ECT && frame->kind == FRAME_ROCE_V2;
     if (frame->layout.has_payload) {
         path->data_tos = frame->tos;
         path->data_pcp = sighting->wrapping.pcp;
-        if (tos_ecn(frame->tos) == ECN_NOT_ECT && frame->kind == FRAME_ROCE_V2)
+        if (is_not_ect)
             event_add(&path->events[EVENT_NOT_ECT], sighting);
     }
-    if (is_misplaced_data(study, sighting))
+    bool is_misplaced = is_misplaced_data(study, sighting);
+    if (is_misplaced)
         event_add(&path->events[EVENT_LOSSY_CLASS], sighting);
+    return !is_not_ect && !is_misplaced && !sighting->wrapping.is_in_vxlan &&
+           tos_dscp(frame->tos) == tos_dscp(half->data_tos);
 }

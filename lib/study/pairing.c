@@ -82,6 +82,7 @@ static void connect_anew(struct half *half, uint32_t mtu_bytes)
 {
     half->requests = (struct requests){.track.gaps = half->requests.track.gaps};
     half->read_data.has_begun = half->has_data_tos = false;
+    half->habit = 0;
     half->mtu_bytes = mtu_bytes;
 }
 

@@ -273,6 +273,15 @@ static void take_old(struct study *study, const struct sighting *sighting, int64
         take_late(sighting, psn);
 }
 
+static void note_last(const struct sighting *sighting, int64_t psn)
+{
+    struct half *half = sighting->half;
+    half->way.requests++;
+    half->requests.last_psn = psn;
+    half->requests.last_number = sighting->place.number;
+    half->requests.last_ns = sighting->place.time_ns;
+}
+
 bool requests_observe(struct study *study, const struct sighting *sighting)
 {
     struct half *half = sighting->half;
@@ -287,13 +296,23 @@ bool requests_observe(struct study *study, const struct sighting *sighting)
         begin(sighting);
         psn = sighting->frame.psn;
     }
-    half->way.requests++;
     if (LIKELY(psn >= requests->track.next))
         take_new(study, sighting, psn);
     else
         take_old(study, sighting, psn);
-    requests->last_psn = psn;
-    requests->last_number = sighting->place.number;
-    requests->last_ns = sighting->place.time_ns;
+    note_last(sighting, psn);
     return requests->is_resending;
+}
+
+bool requests_is_next(const struct half *half, const struct frame *frame)
+{
+    const struct requests *requests = &half->requests;
+    return (requests->track.next & BTH_24_BITS) == frame->psn && !requests->ends_in_read;
+}
+
+void requests_observe_next(struct study *study, const struct sighting *sighting)
+{
+    int64_t psn = sighting->half->requests.track.next;
+    take_new(study, sighting, psn);
+    note_last(sighting, psn);
 }

@@ -1,12 +1,11 @@
 #include "study/study.h"
 
 #include "analysis/totals.h"
-#include "base/prefetch.h"
 #include "study/claims.h"
-#include "wire/cm.h"
-#include "wire/tag.h"
 
 #include <stdlib.h>
+
+#define FETCHED_AHEAD 4
 
 struct study *study_create(const struct study_settings *settings)
 {
@@ -80,166 +79,6 @@ bool study_is_lossless(const struct study *study, unsigned tos, unsigned pcp)
     return has_bit(study->dcbx_priorities, priority);
 }
 
-INLINES_ALL void sighting_read(struct sighting *sighting, const struct played *played,
-                               uint16_t roce_port)
-{
-    const struct record *record = &played->record;
-    struct frame *frame = &sighting->frame;
-    sighting->place = (struct place){played->number, record->time_ns};
-    sighting->vantage = played->vantage;
-    sighting->half = NULL;
-    sighting->is_copy = sighting->is_repeat = false;
-    frame_unwrap(frame, &sighting->wrapping, played->vantage->link_type, record->data,
-                 record->held_bytes, record->length, roce_port);
-    if (UNLIKELY(!frame_is_roce(frame)))
-        return;
-    const uint8_t *ip = frame->data + frame->ip_at;
-    const uint8_t *aeth = frame->layout.aeth_at < 0 ? NULL : frame_aeth(frame);
-    sighting->nak = aeth ? aeth_nak_kind(aeth[0]) : NAK_NONE;
-    sighting->ip_id = frame->ip_version == 4 ? load_be16(ip + IPV4_ID_AT) : 0;
-    sighting->hop_limit = ip[frame->ip_version == 4 ? IPV4_TTL_AT : IPV6_HOP_LIMIT_AT];
-    sighting->source_port = frame->kind == FRAME_ROCE_V2
-                                ? load_be16(frame->data + frame->bth_at - UDP_HEADER_BYTES)
-                                : 0;
-}
-
-static void observe_icrc(struct study *study, const struct sighting *sighting)
-{
-    struct path *path = sighting->half->path;
-    if (LIKELY(sighting->icrc != ICRC_BAD)) {
-        path->icrc_ok += sighting->icrc == ICRC_OK;
-        return;
-    }
-    struct event *bad = &path->events[EVENT_ICRC_BAD];
-    if (bad->count < MOST_SAMPLES)
-        path->icrc_bad_numbers[bad->count] = sighting->place.number;
-    event_add(bad, sighting);
-    int32_t port = sighting->frame.kind == FRAME_ROCE_V2
-                       ? icrc_original_port(&study->icrc, &sighting->frame)
-                       : -1;
-    if (port >= 0 && path->icrc_explained++ == 0)
-        path->original_port = port;
-}
-
-/* Wireshark tries the lower UDP port first, which may be another protocol's. */
-static void observe_first(const struct study *study, const struct sighting *sighting)
-{
-    struct half *half = sighting->half;
-    clue_note(half, CLUE_FIRST, sighting);
-    half->last_ip_id = sighting->ip_id;
-    half->last_ns = half->prompted_ns = INT64_MIN / 2;
-    half->path->is_in_vxlan |= sighting->wrapping.is_in_vxlan;
-    half->path->is_opaque |= sighting->wrapping.is_opaque ||
-                             study->settings.roce_port != UDP_PORT_ROCE ||
-                             (sighting->source_port && sighting->source_port < UDP_PORT_ROCE);
-}
-
-static void observe_transport(struct study *study, struct sighting *sighting)
-{
-    const struct frame *frame = &sighting->frame;
-    struct half *half = sighting->half;
-    if (UNLIKELY(!half->has_transport)) {
-        half->has_transport = true;
-        half->transport = (uint8_t)opcode_transport(frame->opcode);
-        half->tos = frame->tos;
-        half->pcp = sighting->wrapping.pcp;
-        half->is_ours = frame_has_our_tag(frame);
-        half->clues[CLUE_FIRST] = (struct clue){sighting->place, frame->psn};
-    }
-    if (UNLIKELY(!frame->layout.known || !transport_is_connected(opcode_transport(frame->opcode))))
-        datagrams_observe(sighting);
-    else if (frame->layout.is_response)
-        sighting->is_repeat = responses_observe(study, sighting);
-    else
-        sighting->is_repeat = requests_observe(study, sighting);
-    half->source_port = sighting->source_port;
-    if (frame->payload_bytes > 0) {
-        reaction_observe_data(half, sighting);
-        bursts_observe(study, sighting);
-    }
-}
-
-static void observe_cnp(const struct sighting *sighting)
-{
-    struct half *half = sighting->half;
-    half->way.cnps++;
-    if (!half->peer)
-        pairing_by_cnp(half);
-    if (half->peer)
-        reaction_observe_cnp(half->peer, sighting->place.time_ns);
-}
-
-static void count_traffic(struct study *study, const struct sighting *sighting, int64_t new_bytes)
-{
-    const struct frame *frame = &sighting->frame;
-    int64_t *bin = traffic_bin(study, sighting);
-    bin[TRAFFIC_FRAMES]++;
-    bin[TRAFFIC_PAYLOAD_BYTES] += new_bytes;
-    bin[TRAFFIC_NAKS] += sighting->nak != NAK_NONE && sighting->nak != NAK_NOT_READY;
-    if (UNLIKELY(frame->kind == FRAME_ROCE_V1))
-        return;
-    bin[TRAFFIC_CE] += tos_ecn(frame->tos) == ECN_CE;
-    bin[TRAFFIC_CNP] += frame->opcode == OPCODE_CNP;
-    study->traffic->frames_by_dscp[tos_dscp(frame->tos)]++;
-}
-
-/* QPs mostly send in runs or in turns, so the next frame's is guessed, and its records fetched. */
-static struct half *find_half(struct study *study, const struct frame *frame)
-{
-    struct half_key key = half_key_of(frame);
-    struct half *last = study->last_half, *half = last ? last->follower : NULL;
-    if (UNLIKELY(!half || memcmp(&half->key, &key, sizeof(key)) != 0)) {
-        copies_prefetch_request(study, hash_of(&key, sizeof(key)), frame->psn);
-        if ((half = halves_find(study, &key)))
-            prefetch_between(half, &half->next);
-        if (last)
-            last->follower = half;
-    } else if (half->follower && half->follower != half && half->follower->follower) {
-        const struct half *next = half->follower, *later = next->follower;
-        copies_prefetch_request(study, next->hash, (uint32_t)next->requests.last_psn + 1);
-        prefetch_between(later, &later->next);
-    }
-    return study->last_half = half;
-}
-
-static void observe_roce(struct study *study, struct sighting *sighting)
-{
-    const struct frame *frame = &sighting->frame;
-    sighting->icrc = icrc_check(&study->icrc, frame);
-    if (sighting->icrc == ICRC_UNCHECKED)
-        event_add(frame->was_cut ? &study->cut_by_mirror : &study->cut_by_snap, sighting);
-    if (UNLIKELY(frame->layout.aeth_at >= 0) && !frame_aeth(frame))
-        event_add(&study->unreadable_answers, sighting);
-    struct half *half = sighting->half = find_half(study, frame);
-    if (UNLIKELY(!half)) {
-        event_add(&study->unfollowed, sighting);
-        count_traffic(study, sighting, frame->payload_bytes);
-        return;
-    }
-    if (UNLIKELY(half->way.frames == 0))
-        observe_first(study, sighting);
-    observe_icrc(study, sighting);
-    if (UNLIKELY(sighting->is_copy = copies_observe(study, sighting)))
-        return;
-    half->way.frames++;
-    if (UNLIKELY(frame->qpn == CM_QPN)) {
-        pairing_observe_management(study, sighting);
-        count_traffic(study, sighting, 0);
-        return;
-    }
-    int64_t bytes_before = half->way.payload_bytes;
-    if (UNLIKELY(frame->opcode == OPCODE_CNP))
-        observe_cnp(sighting);
-    else
-        observe_transport(study, sighting);
-    sighting->new_bytes = half->way.payload_bytes - bytes_before;
-    count_traffic(study, sighting, sighting->new_bytes);
-    marks_observe(study, sighting);
-    half->last_ns = sighting->place.time_ns;
-    if (UNLIKELY(study->pausers))
-        pausers_observe_data(study, sighting);
-}
-
 static void observe_lldp(struct study *study, const struct sighting *sighting)
 {
     const struct wrapping *wrapping = &sighting->wrapping;
@@ -269,7 +108,7 @@ static void observe_lldp(struct study *study, const struct sighting *sighting)
     study->neighbours.count += at == study->neighbours.count;
 }
 
-static void observe_other(struct study *study, const struct sighting *sighting)
+static NEVER_INLINE void observe_other(struct study *study, const struct sighting *sighting)
 {
     const struct frame *frame = &sighting->frame;
     if (frame->kind == FRAME_PAUSE)
@@ -287,21 +126,62 @@ static void observe_other(struct study *study, const struct sighting *sighting)
         study->busy_priorities |= 1U << study_priority(study, frame->tos, sighting->wrapping.pcp);
 }
 
-void study_observe(struct study *study, const struct played *played, struct sighting *sighting)
+static void read_frame(struct study *study, const struct played *played, struct sighting *sighting)
 {
-    sighting_read(sighting, played, study->settings.roce_port);
-    study->first_ns = min_i64(study->first_ns, played->record.time_ns);
-    study->last_ns = max_i64(study->last_ns, played->record.time_ns);
-    if (UNLIKELY(!played->vantage->is_readable)) {
+    sighting_read_anew(sighting, played, study->settings.roce_port);
+    if (UNLIKELY(!frame_is_roce(&sighting->frame)))
+        return;
+    struct half_key key = half_key_of(&sighting->frame);
+    sighting->key = key;
+    index_prefetch(&study->half_index, sighting->key_hash = hash_of(&key, sizeof(key)));
+}
+
+/* With many QPs, a frame would otherwise spend half its time waiting for its half's records. */
+static void fetch_records(struct study *study, struct sighting *sighting)
+{
+    if (UNLIKELY(!frame_is_roce(&sighting->frame)))
+        return;
+    copies_prefetch_request(study, sighting->key_hash, sighting->frame.psn);
+    if (LIKELY(sighting->half = index_guess(&study->half_index, sighting->key_hash)))
+        half_prefetch(sighting->half);
+}
+
+static void observe_frame(struct study *study, struct sighting *restrict sighting)
+{
+    study->first_ns = min_i64(study->first_ns, sighting->place.time_ns);
+    study->last_ns = max_i64(study->last_ns, sighting->place.time_ns);
+    if (UNLIKELY(!sighting->vantage->is_readable)) {
         study->totals[TOTAL_FRAMES]++;
         return;
     }
-    sighting->icrc = ICRC_UNCHECKED;
-    if (LIKELY(frame_is_roce(&sighting->frame)))
-        observe_roce(study, sighting);
-    else
-        observe_other(study, sighting);
-    totals_count(study->totals, &sighting->frame, sighting->icrc);
+    if (LIKELY(frame_is_roce(&sighting->frame))) {
+        roce_observe(study, sighting);
+        return;
+    }
+    observe_other(study, sighting);
+    totals_count(study->totals, &sighting->frame, sighting->icrc = ICRC_UNCHECKED);
+}
+
+INLINES_ALL void study_observe_few(struct study *study, const struct played *played,
+                                   struct sighting *sightings, size_t count,
+                                   struct study_listener listener)
+{
+    for (size_t i = 0; i < count; i++)
+        read_frame(study, &played[i], &sightings[i]);
+    for (size_t i = 0; i < count + FETCHED_AHEAD; i++) {
+        if (i < count)
+            fetch_records(study, &sightings[i]);
+        if (i < FETCHED_AHEAD)
+            continue;
+        observe_frame(study, &sightings[i - FETCHED_AHEAD]);
+        if (UNLIKELY(listener.context))
+            listener.hear(listener.context, study, &sightings[i - FETCHED_AHEAD]);
+    }
+}
+
+void study_observe(struct study *study, const struct played *played, struct sighting *sighting)
+{
+    study_observe_few(study, played, sighting, 1, (struct study_listener){0});
 }
 
 bool study_conclude(struct study *study, struct result *result)

@@ -8,6 +8,7 @@
 #include "base/index.h"
 #include "study/analyze.h"
 #include "study/half.h"
+#include "study/sighting.h"
 #include "wire/icrc.h"
 #include "wire/unwrap.h"
 
@@ -19,24 +20,6 @@
 
 /* A wait for an answer that no working fabric needs. */
 #define STALL_NS (200 * NS_PER_MS)
-
-/* One frame, and all that has been worked out about it. */
-struct sighting {
-    struct frame frame;
-    struct wrapping wrapping;
-    struct place place;
-    const struct vantage *vantage;
-
-    /* Of RoCE. */
-    struct half *half; /* NULL if it is not followed */
-    enum icrc_state icrc;
-    enum nak_kind nak;
-    uint16_t ip_id, source_port;
-    uint8_t hop_limit;
-    bool is_copy;      /* of a frame that the capture has shown already */
-    bool is_repeat;    /* a request or READ data that was sent again */
-    int64_t new_bytes; /* of payload that the capture had not shown */
-};
 
 struct recent_frame {
     uint32_t half_number, psn_and_opcode;
@@ -92,7 +75,7 @@ struct study {
     struct arena arena;
     struct index half_index, path_index, endpoint_index, pauser_index, mac_index;
     struct path *paths, **paths_end;
-    struct half *last_half;
+
     struct endpoint *endpoints;
     struct pauser *pausers, **pausers_end;
     int64_t paused_until_ns;
@@ -113,10 +96,12 @@ struct study {
 struct study *study_create(const struct study_settings *settings);
 void study_free(struct study *study);
 
-/* Only parses, and reads the fields that tell one frame from another. */
-void sighting_read(struct sighting *sighting, const struct played *played, uint16_t roce_port);
-
+/* A sighting is all zeros at first, and is best used again for the next frame. */
 void study_observe(struct study *study, const struct played *played, struct sighting *sighting);
+
+/* The same for each in turn, but much faster. */
+void study_observe_few(struct study *study, const struct played *played, struct sighting *sightings,
+                       size_t count, struct study_listener listener);
 
 /* Fills a result whose `observed.input` is set. Its findings are not yet ranked. */
 bool study_conclude(struct study *study, struct result *result);
@@ -162,10 +147,17 @@ static inline struct half *halves_find(struct study *study, const struct half_ke
     return LIKELY(half) ? half : halves_add(study, key);
 }
 
+/* These three are for a request. */
 void copies_prefetch_request(struct study *study, uint64_t half_hash, uint32_t psn);
+bool copies_has_seen(struct study *study, const struct sighting *sighting);
+void copies_remember(struct study *study, const struct sighting *sighting);
+
+/* Returns whether it is a copy. */
 bool copies_observe(struct study *study, const struct sighting *sighting);
 struct recent_frame *copies_find_request(struct study *study, const struct half *half,
                                          uint32_t psn);
+
+void roce_observe(struct study *study, struct sighting *sighting);
 
 void pairing_observe_management(struct study *study, const struct sighting *sighting);
 void pairing_leave_hint(struct study *study, const struct sighting *sighting);
@@ -177,7 +169,12 @@ void pairing_by_cnp(struct half *half);
 bool requests_observe(struct study *study, const struct sighting *sighting);
 bool responses_observe(struct study *study, const struct sighting *sighting);
 void datagrams_observe(const struct sighting *sighting);
-void marks_observe(struct study *study, const struct sighting *sighting);
+bool requests_is_next(const struct half *half, const struct frame *frame);
+void requests_observe_next(struct study *study, const struct sighting *sighting);
+
+/* Returns whether data with these marks need only go to `marks_observe_again` from now on. */
+bool marks_observe(struct study *study, const struct sighting *sighting);
+void marks_observe_again(const struct sighting *sighting);
 void marks_observe_dscp(const struct sighting *sighting);
 void marks_observe_ce(const struct sighting *sighting);
 

@@ -42,7 +42,7 @@ static unsigned inspect(void *context, const struct captured_frame *captured, bo
         {captured->data, captured->held_bytes, captured->length, captured->time_ns, 0},
         &watch->vantages[captured->interface],
         ++watch->frames};
-    struct sighting sighting;
+    struct sighting sighting = {0};
     const struct frame *frame = &sighting.frame;
     if (watch->study)
         study_observe(watch->study, &played, &sighting);

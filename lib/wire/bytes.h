@@ -26,6 +26,13 @@ static inline uint32_t load_le32(const uint8_t *at)
     return le32toh(value);
 }
 
+static inline uint64_t load_le64(const uint8_t *at)
+{
+    uint64_t value;
+    memcpy(&value, at, sizeof(value));
+    return le64toh(value);
+}
+
 /* The bits in which the eight bytes from `at` on differ. */
 static inline uint64_t words_differ(const uint8_t *one, const uint8_t *other, size_t at)
 {

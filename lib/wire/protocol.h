@@ -13,6 +13,7 @@ enum {
     VLAN_TAG_BYTES = 4,
 
     IPV4_HEADER_BYTES = 20,
+    IPV4_TOS_AT = 1,
     IPV4_LENGTH_AT = 2,
     IPV4_ID_AT = 4,
     IPV4_FRAGMENT_AT = 6,

@@ -34,7 +34,7 @@ static inline struct frame_marks frame_marks_after(const uint8_t *data, uint32_t
     uint32_t rest_bytes = held_bytes - marks.content_at;
     if (marks.ethertype == ETHERTYPE_IPV4 && rest_bytes >= IPV4_HEADER_BYTES) {
         marks.ip_version = 4;
-        marks.tos = ip[1];
+        marks.tos = ip[IPV4_TOS_AT];
     } else if ((marks.ethertype == ETHERTYPE_IPV6 || marks.ethertype == ETHERTYPE_ROCE_V1) &&
                rest_bytes >= IPV6_HEADER_BYTES) {
         marks.ip_version = 6;

@@ -2,7 +2,7 @@
 unit_tests = [
     'analyzer', 'capture', 'checks', 'clock_map', 'curve_fit', 'dcqcn', 'framer', 'neighbour',
     'pacer', 'pause_source', 'placement', 'recorder', 'search', 'send_queue', 'sequence', 'share',
-    'statistics', 'study', 'timers', 'units', 'wire',
+    'statistics', 'study', 'study_shortcuts', 'timers', 'units', 'wire',
 ]
 
 under_test = [
