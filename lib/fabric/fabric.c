@@ -18,7 +18,7 @@ struct fabric {
 /* The switch's pipeline delays all that comes in, so it is part of the cable towards it. */
 static void lead_into(struct link *link, struct switch_port *port)
 {
-    link_connect(link, (struct link_end){switch_receive, port, .is_patient = false},
+    link_connect(link, (struct link_end){port, .is_nic = false},
                  port->rules.cable_ps + port->rules.latency_ps);
     port->inbound = link;
 }
@@ -73,8 +73,8 @@ static bool add_nics(struct fabric *fabric, const struct fabric_settings *settin
             return false;
         lead_into(fabric->hops[2 * i] = &nic->link, ports[i]);
         nic->link.leeway_ps = nic->link.delay_ps;
-        link_connect(fabric->hops[2 * i + 1] = &ports[i]->link, nic_link_end(nic),
-                     ports[i]->rules.cable_ps);
+        link_connect(fabric->hops[2 * i + 1] = &ports[i]->link,
+                     (struct link_end){nic, .is_nic = true}, ports[i]->rules.cable_ps);
         add_to_route(ports[i], i);
     }
     return true;
@@ -128,20 +128,37 @@ struct mac_address fabric_nic_mac(size_t port_index)
     return headers_station_mac(port_index);
 }
 
-static void fire_next(struct timers *timers)
+static NEVER_INLINE void deliver_pause(struct link *link, int64_t now_ps)
 {
-    int64_t now_ps = timers_next_ps(timers);
+    nic_receive_until(link, now_ps);
+    timer_set(link->arrival, link_next_urgent_ps(link));
+}
+
+static void fire_next(struct timers *timers, int64_t now_ps)
+{
     const struct timer_handler *next = timers_take_next(timers);
     if (UNLIKELY(!next))
         return;
-    if (next->kind == TIMER_ARRIVAL)
-        link_deliver_urgent(next->owner, now_ps);
-    else if (next->kind == TIMER_SWITCH_SENDS)
+    struct link *link = next->owner;
+    if (next->kind == TIMER_SWITCH_SENDS)
         switch_send_next(next->owner, now_ps);
+    else if (LIKELY(next->kind == TIMER_ARRIVAL && !link->far_end.is_nic))
+        timer_set(link->arrival, link_deliver_until(link, now_ps, switch_receive));
+    else if (next->kind == TIMER_ARRIVAL)
+        deliver_pause(link, now_ps);
     else if (next->kind == TIMER_NIC_SENDS)
         nic_send_until(next->owner, now_ps);
     else
         switch_keep_house(next->owner, now_ps);
+}
+
+static INLINES_ALL size_t fire_until(struct timers *timers, int64_t now_ps)
+{
+    size_t events = 0;
+    for (int64_t due_ps; events < EVENTS_PER_TURN && (due_ps = timers_next_ps(timers)) <= now_ps;
+         events++)
+        fire_next(timers, due_ps);
+    return events;
 }
 
 int64_t fabric_run_until(struct fabric *fabric, int64_t now_ns)
@@ -151,9 +168,7 @@ int64_t fabric_run_until(struct fabric *fabric, int64_t now_ns)
     for (size_t i = 0; i < fabric->port_count; i++)
         nic_notice_frames(&fabric->nics[i], fabric->model_ps);
 
-    size_t events = 0;
-    for (; events < EVENTS_PER_TURN && timers_next_ps(timers) <= now_ps; events++)
-        fire_next(timers);
+    size_t events = fire_until(timers, now_ps);
     fabric->model_ps = max_i64(fabric->model_ps, min_i64(now_ps, timers_next_ps(timers) - 1));
 
     int64_t next_ps = TIME_NEVER;
@@ -162,7 +177,7 @@ int64_t fabric_run_until(struct fabric *fabric, int64_t now_ns)
         events += nic_send_until(nic, fabric->model_ps);
         next_ps = min_i64(next_ps, nic->link.send_ps);
         struct link *towards_nic = fabric->hops[2 * i + 1];
-        next_ps = min_i64(next_ps, link_deliver_until(towards_nic, fabric->model_ps));
+        next_ps = min_i64(next_ps, nic_receive_until(towards_nic, fabric->model_ps));
         nic_count_pause_time(nic, fabric->model_ps);
     }
     next_ps = min_i64(next_ps, timers_next_ps(timers));

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-bool frame_queue_grow(struct frame_queue *queue)
+NEVER_INLINE bool frame_queue_grow(struct frame_queue *queue)
 {
     uint32_t capacity = queue->capacity ? 2 * queue->capacity : 16;
     struct fabric_frame *slots = calloc(capacity, sizeof(*slots));

@@ -8,6 +8,9 @@
 
 #define NO_STATION UINT8_MAX
 
+/* How many places ahead a queue is fetched. With many ports, each has left the cache. */
+#define FRAME_QUEUE_AHEAD 3
+
 struct fabric_frame {
     void *buffer;
     uint8_t *data;
@@ -50,12 +53,15 @@ static inline struct fabric_frame *frame_queue_at(const struct frame_queue *queu
     return &queue->slots[(queue->first + place) & (queue->capacity - 1)];
 }
 
-static inline bool frame_queue_push(struct frame_queue *queue, const struct fabric_frame *frame)
+/* Returns the queue's copy, or NULL without memory. */
+static inline struct fabric_frame *frame_queue_push(struct frame_queue *queue,
+                                                    const struct fabric_frame *frame)
 {
     if (UNLIKELY(queue->count == queue->capacity) && !frame_queue_grow(queue))
-        return false;
-    *frame_queue_at(queue, queue->count++) = *frame;
-    return true;
+        return NULL;
+    struct fabric_frame *copy = frame_queue_at(queue, queue->count++);
+    *copy = *frame;
+    return copy;
 }
 
 static inline struct fabric_frame frame_queue_pop(struct frame_queue *queue)

@@ -46,7 +46,7 @@ void headers_fetch(struct fabric_frame *frame, bool needs_hash)
     frame->priority = marks.ethertype == ETHERTYPE_MAC_CONTROL ? PRIORITY_OF_PAUSE : 0;
 }
 
-bool headers_set_tos(struct fabric_frame *frame, uint8_t tos)
+NEVER_INLINE bool headers_set_tos(struct fabric_frame *frame, uint8_t tos)
 {
     struct frame_marks marks = frame_marks_read(frame->data, frame->length);
     if (!marks.ip_version)
@@ -56,7 +56,7 @@ bool headers_set_tos(struct fabric_frame *frame, uint8_t tos)
     return true;
 }
 
-bool headers_read_pause(const struct fabric_frame *frame, struct pause *pause)
+NEVER_INLINE bool headers_read_pause(const struct fabric_frame *frame, struct pause *pause)
 {
     uint32_t at = frame_marks_read(frame->data, frame->length).content_at;
     return pause_parse(pause, frame->data + at, frame->length - at);

@@ -1,35 +1,5 @@
 #include "fabric/link.h"
 
-#include "wire/protocol.h"
-
-static bool is_urgent(const struct link *link, const struct fabric_frame *frame)
-{
-    return !link->far_end.is_patient || frame->priority == PRIORITY_OF_PAUSE;
-}
-
-int64_t link_deliver_until(struct link *link, int64_t now_ps)
-{
-    while (link->in_flight.count > 0) {
-        struct fabric_frame *frame = frame_queue_at(&link->in_flight, 0);
-        if (frame->time_ps > now_ps)
-            return frame->time_ps;
-        link->urgent_count -= is_urgent(link, frame);
-        link->far_end.arrive(link->far_end.owner, frame);
-        frame_queue_pop(&link->in_flight);
-    }
-    return TIME_NEVER;
-}
-
-void link_deliver_urgent(struct link *link, int64_t now_ps)
-{
-    link_deliver_until(link, now_ps);
-    uint32_t place = 0;
-    while (link->urgent_count > 0 && !is_urgent(link, frame_queue_at(&link->in_flight, place)))
-        place++;
-    timer_set(link->arrival,
-              link->urgent_count ? frame_queue_at(&link->in_flight, place)->time_ps : TIME_NEVER);
-}
-
 void link_init(struct link *link, struct world *world, int64_t speed_bps,
                struct timer_handler sender)
 {
@@ -55,28 +25,6 @@ void link_free(struct link *link)
         frame_queue_free(&link->in_flight, &link->world->buffers);
 }
 
-void link_transmit(struct link *link, const struct fabric_frame *frame, int64_t now_ps)
-{
-    unsigned __int128 duration_q32 =
-        (unsigned __int128)link->ps_per_byte_q32 * (uint64_t)wire_bytes(frame->length) +
-        link->leftover_q32;
-    link->leftover_q32 = (uint32_t)duration_q32;
-    link->busy_until_ps = now_ps + (int64_t)(duration_q32 >> 32);
-    if (LIKELY(frame->priority != PRIORITY_OF_PAUSE)) {
-        link->counts.frames++;
-        link->counts.wire_bytes += wire_bytes(frame->length);
-    }
-
-    if (!frame_queue_push(&link->in_flight, frame)) {
-        world_drop(link->world, frame, DROP_NO_MEMORY);
-        return;
-    }
-    int64_t arrival_ps = link->busy_until_ps + link->delay_ps;
-    frame_queue_at(&link->in_flight, link->in_flight.count - 1)->time_ps = arrival_ps;
-    if (is_urgent(link, frame) && link->urgent_count++ == 0)
-        timer_set(link->arrival, arrival_ps);
-}
-
 struct hop_counts link_counts(const struct link *link, int64_t now_ps)
 {
     struct hop_counts counts = link->counts;
@@ -85,4 +33,12 @@ struct hop_counts link_counts(const struct link *link, int64_t now_ps)
             counts.paused_ns,
             (link->paused_ps[i] - max_i64(0, link->paused_until_ps[i] - now_ps)) / PS_PER_NS);
     return counts;
+}
+
+int64_t link_next_urgent_ps(const struct link *link)
+{
+    for (uint32_t place = 0; link->urgent_count > 0; place++)
+        if (link_is_urgent(link, frame_queue_at(&link->in_flight, place)))
+            return frame_queue_at(&link->in_flight, place)->time_ps;
+    return TIME_NEVER;
 }

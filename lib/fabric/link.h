@@ -3,13 +3,15 @@
 
 #include "fabric/world.h"
 #include "wire/pause.h"
+#include "wire/protocol.h"
 
 #define LINK_TIMER_COUNT 2
 
+typedef void link_arrival(void *owner, struct fabric_frame *frame);
+
 struct link_end {
-    void (*arrive)(void *owner, struct fabric_frame *frame);
     void *owner;
-    bool is_patient; /* only pause frames must reach it on time; it fetches the others itself */
+    bool is_nic; /* only pause frames must reach it on time; it fetches the others itself */
 };
 
 struct link {
@@ -36,16 +38,57 @@ void link_init(struct link *link, struct world *world, int64_t speed_bps,
 void link_connect(struct link *link, struct link_end far_end, int64_t delay_ps);
 void link_free(struct link *link);
 
+struct hop_counts link_counts(const struct link *link, int64_t now_ps);
+
+static inline bool link_is_urgent(const struct link *link, const struct fabric_frame *frame)
+{
+    return !link->far_end.is_nic || frame->priority == PRIORITY_OF_PAUSE;
+}
+
 /* Starts a frame on an idle link, which is then busy. */
-void link_transmit(struct link *link, const struct fabric_frame *frame, int64_t now_ps);
+static ALWAYS_INLINE void link_transmit(struct link *link, const struct fabric_frame *frame,
+                                        int64_t now_ps)
+{
+    bool is_urgent = link_is_urgent(link, frame);
+    int64_t bytes = wire_bytes(frame->length);
+    unsigned __int128 duration_q32 =
+        (unsigned __int128)link->ps_per_byte_q32 * (uint64_t)bytes + link->leftover_q32;
+    link->leftover_q32 = (uint32_t)duration_q32;
+    link->busy_until_ps = now_ps + (int64_t)(duration_q32 >> 32);
+    if (LIKELY(frame->priority != PRIORITY_OF_PAUSE)) {
+        link->counts.frames++;
+        link->counts.wire_bytes += bytes;
+    }
+
+    int64_t arrival_ps = link->busy_until_ps + link->delay_ps;
+    struct fabric_frame *in_flight = frame_queue_push(&link->in_flight, frame);
+    if (UNLIKELY(!in_flight)) {
+        world_drop(link->world, frame, DROP_NO_MEMORY);
+        return;
+    }
+    in_flight->time_ps = arrival_ps;
+    if (is_urgent && link->urgent_count++ == 0)
+        timer_set(link->arrival, arrival_ps);
+}
 
 /* Hands over what has arrived by now, and returns when the next frame will. */
-int64_t link_deliver_until(struct link *link, int64_t now_ps);
+static ALWAYS_INLINE int64_t link_deliver_until(struct link *link, int64_t now_ps,
+                                                link_arrival *arrive)
+{
+    while (link->in_flight.count > 0) {
+        struct fabric_frame *frame = frame_queue_at(&link->in_flight, 0);
+        if (frame->time_ps > now_ps)
+            return frame->time_ps;
+        __builtin_prefetch(frame_queue_at(&link->in_flight, FRAME_QUEUE_AHEAD));
+        link->urgent_count -= link_is_urgent(link, frame);
+        arrive(link->far_end.owner, frame);
+        frame_queue_pop(&link->in_flight);
+    }
+    return TIME_NEVER;
+}
 
-/* The same, when its timer fires. */
-void link_deliver_urgent(struct link *link, int64_t now_ps);
-
-struct hop_counts link_counts(const struct link *link, int64_t now_ps);
+/* For a link into a NIC: when its next pause frame arrives. */
+int64_t link_next_urgent_ps(const struct link *link);
 
 static inline void link_set_sender(struct link *link, int64_t send_ps)
 {

@@ -90,7 +90,7 @@ static int64_t send_next(struct nic *nic, int64_t now_ps)
     return max_i64(now_ps, nic->link.busy_until_ps);
 }
 
-bool nic_send_until(struct nic *nic, int64_t now_ps)
+NEVER_INLINE INLINES_ALL bool nic_send_until(struct nic *nic, int64_t now_ps)
 {
     int64_t send_ps = nic->link.send_ps;
     if (send_ps > now_ps)
@@ -140,7 +140,7 @@ void nic_count_pause_time(struct nic *nic, int64_t now_ps)
 }
 
 /* PFC and 802.3x exclude each other, so only the priorities with PFC on react. */
-static void obey_pause(struct nic *nic, const struct pause *pause, int64_t now_ps)
+static NEVER_INLINE void obey_pause(struct nic *nic, const struct pause *pause, int64_t now_ps)
 {
     nic_send_until(nic, now_ps - 1);
     nic_count_pause_time(nic, now_ps);
@@ -185,9 +185,9 @@ static void receive(void *owner, struct fabric_frame *frame)
         world_consume(nic->link.world, frame);
 }
 
-struct link_end nic_link_end(struct nic *nic)
+NEVER_INLINE INLINES_ALL int64_t nic_receive_until(struct link *inbound, int64_t now_ps)
 {
-    return (struct link_end){receive, nic, .is_patient = true};
+    return link_deliver_until(inbound, now_ps, receive);
 }
 
 static bool init_ring(struct nic_ring *ring, size_t depth)

@@ -61,7 +61,8 @@ struct nic {
 bool nic_init(struct nic *nic, struct world *world, const struct nic_settings *settings);
 void nic_free(struct nic *nic);
 
-struct link_end nic_link_end(struct nic *nic);
+/* The NIC at its far end takes what has arrived by now. Returns when the next frame will. */
+int64_t nic_receive_until(struct link *inbound, int64_t now_ps);
 
 /* Looks for new frames in its rings. The model has run up to `model_ps`. */
 void nic_notice_frames(struct nic *nic, int64_t model_ps);

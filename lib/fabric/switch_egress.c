@@ -96,7 +96,7 @@ static int64_t send_data(struct switch_port *port, int64_t now_ps)
     return port->link.busy_until_ps;
 }
 
-static void discard_aged(struct switch_port *port, int64_t now_ps)
+static NEVER_INLINE void discard_aged(struct switch_port *port, int64_t now_ps)
 {
     int64_t oldest_ps = now_ps - port->rules.faults.age_limit_ns * PS_PER_NS;
     FOR_EACH_BIT(index, port->filled_queues) {

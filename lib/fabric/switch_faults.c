@@ -19,8 +19,8 @@ static void flood(struct switch_port *ingress, const struct fabric_frame *frame)
     }
 }
 
-struct pause switch_misread_pause(struct switch_port *port, const struct fabric_frame *frame,
-                                  struct pause pause)
+NEVER_INLINE struct pause switch_misread_pause(struct switch_port *port,
+                                               const struct fabric_frame *frame, struct pause pause)
 {
     const struct switch_faults *faults = &port->rules.faults;
     if (faults->forwards_pfc && !pause_is_global(&pause))
@@ -37,8 +37,8 @@ struct pause switch_misread_pause(struct switch_port *port, const struct fabric_
     return pause;
 }
 
-bool switch_drops_by_fault(struct switch_port *ingress, struct switch_port *egress,
-                           const struct fabric_frame *frame)
+NEVER_INLINE bool switch_drops_by_fault(struct switch_port *ingress, struct switch_port *egress,
+                                        const struct fabric_frame *frame)
 {
     const struct switch_faults *faults = &ingress->rules.faults;
     if (faults->loss_ppb &&

@@ -47,8 +47,8 @@ void switch_enqueue(struct switch_port *egress, unsigned queue_index,
  * Model senders keep perfect time, so plain tail drop would give every free place to the same one.
  * Real clocks wander. So each frame that wanted the last place has the same chance to end up in it.
  */
-static void drop_at_tail(struct switch_port *egress, struct egress_queue *queue,
-                         struct fabric_frame *frame)
+static NEVER_INLINE void drop_at_tail(struct switch_port *egress, struct egress_queue *queue,
+                                      struct fabric_frame *frame)
 {
     struct model_switch *model = egress->owner;
     struct fabric_frame *last =

@@ -54,11 +54,8 @@ void switch_free_cells(struct model_switch *model, const struct fabric_frame *fr
 }
 
 /* Each frame asks for the longest pause, and is repeated when half of that has passed. */
-bool switch_send_pause_if_due(struct switch_port *port, int64_t now_ps)
+static NEVER_INLINE bool send_pause(struct switch_port *port, int64_t now_ps)
 {
-    if (LIKELY(port->xoff_wanted == port->xoff_sent) &&
-        (!port->xoff_sent || now_ps < port->refresh_ps))
-        return false;
     struct world *world = port->owner->world;
     struct fabric_frame frame = {.length = PAUSE_FRAME_BYTES, .priority = PRIORITY_OF_PAUSE};
     if (!world->buffers.allocate(world->buffers.context, &frame)) {
@@ -80,6 +77,13 @@ bool switch_send_pause_if_due(struct switch_port *port, int64_t now_ps)
     return true;
 }
 
+bool switch_send_pause_if_due(struct switch_port *port, int64_t now_ps)
+{
+    return UNLIKELY(port->xoff_wanted != port->xoff_sent ||
+                    (port->xoff_sent && now_ps >= port->refresh_ps)) &&
+           send_pause(port, now_ps);
+}
+
 /* A watchdog that polls acts at its first look after the time. */
 static int64_t noticed_ps(const struct switch_rules *rules, int64_t time_ps)
 {
@@ -99,7 +103,8 @@ static void begin_pause(struct switch_port *port, unsigned priority, int64_t now
 }
 
 /* 802.3x and lossy priorities are ignored, and so is a priority that the watchdog has taken. */
-void switch_obey_pause(struct switch_port *port, const struct pause *pause, int64_t now_ps)
+NEVER_INLINE void switch_obey_pause(struct switch_port *port, const struct pause *pause,
+                                    int64_t now_ps)
 {
     const struct switch_rules *rules = &port->rules;
     FOR_EACH_BIT(priority, pause->timers & rules->lossless_priorities) {
@@ -156,7 +161,7 @@ static int64_t watch(struct switch_port *port, unsigned priority, int64_t now_ps
     return TIME_NEVER;
 }
 
-void switch_keep_house(struct switch_port *port, int64_t now_ps)
+NEVER_INLINE void switch_keep_house(struct switch_port *port, int64_t now_ps)
 {
     const struct switch_rules *rules = &port->rules;
     int64_t next_ps = TIME_NEVER;

@@ -49,7 +49,7 @@ void timer_set(struct timer timer, int64_t due_ps)
         keys[node / 2] = key = min_i64(key, keys[node ^ 1]);
 }
 
-void timers_move_base(struct timers *timers)
+NEVER_INLINE void timers_move_base(struct timers *timers)
 {
     timers->base_ps += TIMERS_REACH_PS;
     for (uint32_t index = 0; index < timers->used; index++)

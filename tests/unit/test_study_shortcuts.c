@@ -121,7 +121,7 @@ static void assert_studies_alike(const struct study *a, const struct study *b)
 {
     ASSERT_ALIKE(a, b, totals, malformed);
     assert_int_equal(a->cut_by_snap.count, b->cut_by_snap.count);
-    assert_int_equal(a->roce_priorities, b->roce_priorities);
+
     assert_memory_equal(a->recent, b->recent, sizeof(a->recent));
     ASSERT_ALIKE(a->traffic, b->traffic, frames_by_dscp, round_trips);
     for (uint32_t column = 0; column < a->traffic->series.layout.column_count; column++)
@@ -163,6 +163,7 @@ static void study_both_ways(const struct policy *policy, uint64_t seed)
         }
         study_observe_few(quick, played, sightings, count,
                           (struct study_listener){&usual_frames, .hear = count_habit});
+        assert_int_equal(quick->roce_priorities, full->roce_priorities);
     }
     assert_true(usual_frames > FRAMES / 4);
     assert_studies_alike(quick, full);
