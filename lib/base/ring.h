@@ -51,3 +51,13 @@ static inline void ring_read_to(struct ring *ring, size_t position)
 {
     atomic_store_explicit(&ring->read, position, memory_order_release);
 }
+
+/* Only where one thread is both sides. It keeps a deep ring to the slots that are in the cache. */
+static inline void ring_rewind_if_empty(struct ring *ring)
+{
+    size_t position;
+    if (ring_filled(ring, &position) > 0)
+        return;
+    ring_written_to(ring, 0);
+    ring_read_to(ring, 0);
+}

@@ -208,10 +208,11 @@ static bool open_ports(struct dataplane *dataplane, const struct trial *trial, s
     struct stamp_field stamp;
     if (rte_mbuf_dyn_rx_timestamp_register(&stamp.offset, &stamp.flag) != 0)
         return error_set(error, "DPDK has no room for a timestamp in its mbufs");
-    if (!pool_create_embedded(&embedded->frames, "frames", embedded->frame_buffers,
-                              dataplane->needs.longest_bytes, dataplane->clock.is_virtual, error) ||
+    if (!pool_create_embedded(
+            &embedded->frames, "frames", embedded->frame_buffers, dataplane->needs.longest_bytes,
+            dataplane->clock.is_virtual ? POOL_ONE_THREAD : POOL_ANY_THREADS, error) ||
         !pool_create_embedded(&embedded->pauses, "pauses", embedded->pause_buffers,
-                              PAUSE_FRAME_BYTES, true, error))
+                              PAUSE_FRAME_BYTES, POOL_ONE_THREAD_ALLOCATES, error))
         return false;
 
     const struct wiring_plan *wiring = &embedded->wiring;

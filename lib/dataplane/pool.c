@@ -1,5 +1,7 @@
 #include "dataplane/pool.h"
 
+#include "dataplane/pool_stack.h"
+
 #include <rte_errno.h>
 #include <rte_mbuf_pool_ops.h>
 #include <string.h>
@@ -81,15 +83,18 @@ bool pool_grow(struct pool *pool)
 }
 
 bool pool_create_embedded(struct pool *pool, const char *name, int64_t most_buffers,
-                          uint32_t frame_bytes, bool grows, struct error *error)
+                          uint32_t frame_bytes, enum pool_users users, struct error *error)
 {
+    bool grows = users != POOL_ANY_THREADS, is_stack = users == POOL_ONE_THREAD;
     *pool = (struct pool){.grows = grows};
+    pool_stack_register();
     pool->mempool = rte_mempool_create_empty(
         name, (unsigned)most_buffers, (unsigned)sizeof(struct rte_mbuf) + room_bytes(frame_bytes),
-        POOL_CACHE_BUFFERS, sizeof(struct rte_pktmbuf_pool_private), SOCKET_ID_ANY,
+        is_stack ? 0 : POOL_CACHE_BUFFERS, sizeof(struct rte_pktmbuf_pool_private), SOCKET_ID_ANY,
         RTE_MEMPOOL_F_NO_IOVA_CONTIG);
     if (!pool->mempool ||
-        rte_mempool_set_ops_byname(pool->mempool, rte_mbuf_best_mempool_ops(), NULL) != 0)
+        rte_mempool_set_ops_byname(
+            pool->mempool, is_stack ? POOL_STACK_OPS : rte_mbuf_best_mempool_ops(), NULL) != 0)
         return fail(most_buffers, frame_bytes, error);
     rte_pktmbuf_pool_init(pool->mempool, NULL);
     if (!pool_grow(pool))

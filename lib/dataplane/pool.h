@@ -19,6 +19,8 @@ struct pool {
     struct rte_mempool_objhdr *newest;
 };
 
+enum pool_users { POOL_ONE_THREAD, POOL_ONE_THREAD_ALLOCATES, POOL_ANY_THREADS };
+
 /* The most memory that one buffer takes. */
 int64_t pool_buffer_bytes(uint32_t frame_bytes);
 
@@ -31,7 +33,7 @@ bool pool_create(struct pool *pool, const char *name, int64_t count, uint32_t fr
  * does, so this pool can get them as they are needed, provided that only one thread allocates.
  */
 bool pool_create_embedded(struct pool *pool, const char *name, int64_t most_buffers,
-                          uint32_t frame_bytes, bool grows, struct error *error);
+                          uint32_t frame_bytes, enum pool_users users, struct error *error);
 
 void pool_free(struct pool *pool);
 
@@ -50,15 +52,20 @@ static inline bool pool_take(struct pool *pool, void **buffers, unsigned count)
  * The mbufs are not reset. Drivers leave alone the offset and length of what they send, so the
  * length is still that of the last frame, and tells the generator where its ICRC was.
  */
-static inline bool pool_allocate_burst(struct pool *pool, struct port_burst *burst, unsigned count)
+static inline void mbufs_describe_new(struct port_burst *burst, unsigned count)
 {
-    if (!pool_take(pool, burst->buffer, count))
-        return false;
     for (unsigned i = 0; i < count; i++) {
         const struct rte_mbuf *mbuf = burst->buffer[i];
         burst->data[i] = rte_pktmbuf_mtod(mbuf, uint8_t *);
         burst->length[i] = mbuf->data_len;
     }
+}
+
+static inline bool pool_allocate_burst(struct pool *pool, struct port_burst *burst, unsigned count)
+{
+    if (!pool_take(pool, burst->buffer, count))
+        return false;
+    mbufs_describe_new(burst, count);
     return true;
 }
 

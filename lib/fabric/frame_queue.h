@@ -61,6 +61,7 @@ static inline struct fabric_frame *frame_queue_push(struct frame_queue *queue,
         return NULL;
     struct fabric_frame *copy = frame_queue_at(queue, queue->count++);
     *copy = *frame;
+    __builtin_prefetch(copy + FRAME_QUEUE_AHEAD, 1);
     return copy;
 }
 

@@ -78,6 +78,7 @@ static int64_t send_next(struct nic *nic, int64_t now_ps)
 
     struct nic_ring *ring = &nic->transmit[queue];
     const struct fabric_frame *frame = head_of(ring);
+    __builtin_prefetch(frame + FRAME_QUEUE_AHEAD);
     if (LIKELY(frame->priority != PRIORITY_OF_PAUSE))
         charge(nic, queue, frame, now_ps);
     if (LIKELY(frame->priority != PRIORITY_OF_PAUSE) || nic->model != NIC_NO_PAUSE_TX) {
@@ -101,19 +102,18 @@ NEVER_INLINE INLINES_ALL bool nic_send_until(struct nic *nic, int64_t now_ps)
     return true;
 }
 
-/* Software has only just written the headers, so they are still near. */
-static void fetch_new_frames(struct nic_ring *ring, bool needs_hash)
+void nic_read_headers(const struct nic *nic, struct fabric_frame *frame)
 {
-    size_t position, count = ring_filled(&ring->ring, &position), end = position + count;
-    for (position = ring->fetched; position != end; position++)
-        headers_fetch(&ring->slots[ring_slot(&ring->ring, position)], needs_hash);
-    ring->fetched = end;
+    headers_fetch(frame, nic->link.world->has_cables);
 }
 
 void nic_notice_frames(struct nic *nic, int64_t model_ps)
 {
-    FOR_EACH_BIT(queue, nic->queues)
-        fetch_new_frames(&nic->transmit[queue], nic->link.world->has_cables);
+    FOR_EACH_BIT(queue, nic->queues) {
+        struct nic_ring *ring = &nic->transmit[queue];
+        size_t position, count = ring_filled(&ring->ring, &position);
+        ring->fetched = position + count;
+    }
     if (nic->is_sending)
         return;
     int64_t wake_ps;

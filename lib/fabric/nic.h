@@ -23,7 +23,7 @@ enum nic_model {
 struct nic_ring {
     struct ring ring;
     struct fabric_frame *slots;
-    size_t fetched; /* the NIC has read the headers of what it is to send up to here */
+    size_t fetched; /* the NIC has noticed what it is to send up to here */
 };
 
 struct nic_settings {
@@ -63,6 +63,9 @@ void nic_free(struct nic *nic);
 
 /* The NIC at its far end takes what has arrived by now. Returns when the next frame will. */
 int64_t nic_receive_until(struct link *inbound, int64_t now_ps);
+
+/* Software calls it for each frame that it puts in a ring, while the headers are in its cache. */
+void nic_read_headers(const struct nic *nic, struct fabric_frame *frame);
 
 /* Looks for new frames in its rings. The model has run up to `model_ps`. */
 void nic_notice_frames(struct nic *nic, int64_t model_ps);
