@@ -265,8 +265,8 @@ static unsigned analyze(struct analyzer *analyzer, unsigned *slot, unsigned end)
     }
     if (analyzer->tap)
         capture_tap_add(analyzer->tap, frame.data, frame.held_bytes, length, arrival_ns);
-    if (analyzer->trial->icrc_checking == ICRC_CHECK_ALL && *slot + 1 < end)
-        icrc_prefetch(burst->data[*slot + 1], burst->held_bytes[*slot + 1]);
+    if (analyzer->trial->icrc_checking == ICRC_CHECK_ALL)
+        streak_fetch(burst, *slot + FRAMES_FETCHED_AHEAD, end);
     enum icrc_state icrc = check_icrc(analyzer, &frame);
     totals_count(analyzer->totals, &frame, icrc);
     if (UNLIKELY(analyzer->matcher))
@@ -290,6 +290,9 @@ static unsigned analyze(struct analyzer *analyzer, unsigned *slot, unsigned end)
 static INLINES_ALL int64_t analyze_burst(struct analyzer *analyzer, unsigned count)
 {
     int64_t received = 0;
+    if (analyzer->trial->icrc_checking == ICRC_CHECK_ALL)
+        for (unsigned slot = 0; slot < FRAMES_FETCHED_AHEAD; slot++)
+            streak_fetch(&analyzer->burst, slot, count);
     for (unsigned slot = 0; slot < count; slot++)
         received += analyze(analyzer, &slot, count);
     return received;

@@ -5,8 +5,8 @@ static bool look_closely(const struct streak *streak, struct frame *frame, unsig
                          uint32_t qp, int64_t arrival_ns)
 {
     frame_move_to(frame, streak->burst->data[slot]);
-    if (streak->checker && slot + 1 < streak->end)
-        icrc_prefetch(streak->burst->data[slot + 1], streak->burst->held_bytes[slot + 1]);
+    if (streak->checker)
+        streak_fetch(streak->burst, slot + FRAMES_FETCHED_AHEAD, streak->end);
     if (streak->checker && icrc_check(streak->checker, frame) != ICRC_OK)
         return false;
     if (streak->tap)

@@ -22,6 +22,15 @@ struct streak {
     struct capture_tap *tap;      /* or NULL */
 };
 
+#define FRAMES_FETCHED_AHEAD 2
+
+/* For the check of its ICRC, if the slot is before the end. */
+static inline void streak_fetch(const struct port_burst *burst, unsigned slot, unsigned end)
+{
+    if (slot < end)
+        icrc_prefetch(burst->data[slot], burst->held_bytes[slot]);
+}
+
 /* Each AETH has to be read. */
 static inline bool streak_can_follow(const struct frame *tagged)
 {

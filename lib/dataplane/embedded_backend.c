@@ -254,6 +254,8 @@ static bool prepare(struct dataplane *dataplane, const struct trial *trial, stru
     struct trial_needs needs;
     (void)error;
     trial_needs_measure(&needs, trial);
+    fabric_expect_reading(dataplane->fabric,
+                          dataplane->clock.is_virtual && trial->icrc_checking == ICRC_CHECK_ALL);
     for (size_t i = 0; i < trial->ports.count; i++) {
         const struct nic_settings *nic = &embedded->nics[i];
         if (trial->ports.items[i].can_set_qos)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define EVENTS_PER_TURN 4096
+#define PORTS_THAT_OUTGROW_THE_CACHE 16
 
 struct fabric {
     struct world world;
@@ -121,6 +122,11 @@ void fabric_free(struct fabric *fabric)
 struct nic *fabric_nic(struct fabric *fabric, size_t port_index)
 {
     return &fabric->nics[port_index];
+}
+
+void fabric_expect_reading(struct fabric *fabric, bool is_read)
+{
+    fabric->world.fetches_frames = is_read && fabric->port_count >= PORTS_THAT_OUTGROW_THE_CACHE;
 }
 
 struct mac_address fabric_nic_mac(size_t port_index)

@@ -46,3 +46,6 @@ struct hop_counts fabric_hop_counts(const struct fabric *fabric, size_t hop);
 
 /* The switches' counts since the last call. */
 struct model_result fabric_take_counts(struct fabric *fabric);
+
+/* Whether this thread goes on to read every byte of the frames that arrive. It is only a hint. */
+void fabric_expect_reading(struct fabric *fabric, bool is_read);

@@ -4,6 +4,9 @@
 
 #define NO_QUEUE EGRESS_QUEUE_COUNT
 
+/* The CPU goes on by itself through a longer frame. */
+#define MOST_FETCHED_BYTES (KIB + CACHE_LINE_BYTES)
+
 static int64_t paused_until_ps(const struct switch_port *port, size_t index, int64_t now_ps)
 {
     int64_t until_ps = 0, delay_ps = port->rules.faults.pause_delay_ns * PS_PER_NS;
@@ -66,6 +69,14 @@ void switch_mark(struct switch_port *port, unsigned queue_index, int64_t depth_b
     port->link.counts.marked++;
 }
 
+/* The analyzer will read all of it. From here the wait for memory overlaps with the model's work.
+ */
+static void fetch_frame(const struct fabric_frame *frame)
+{
+    for (unsigned at = 0; at < min_i64(frame->length, MOST_FETCHED_BYTES); at += CACHE_LINE_BYTES)
+        __builtin_prefetch(frame->data + at, 0, 2);
+}
+
 static void send_from(struct switch_port *port, size_t index, int64_t now_ps)
 {
     const struct queue_rules *rules = &port->rules.queues[index];
@@ -83,6 +94,8 @@ static void send_from(struct switch_port *port, size_t index, int64_t now_ps)
             port->fair_time + rules->cost_per_byte * (uint64_t)wire_bytes(port->leaving.length);
     }
     link_transmit(&port->link, &port->leaving, now_ps);
+    if (port->owner->world->fetches_frames && port->link.far_end.is_nic)
+        fetch_frame(&port->leaving);
 }
 
 /* Returns when to look again. */

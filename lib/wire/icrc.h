@@ -48,7 +48,7 @@ struct icrc_checker {
     } rewinds[61];
 };
 
-/* For a frame that is checked next. The CPU goes on by itself through a long one. */
+/* For a frame that is checked soon. The CPU goes on by itself through a long one. */
 static inline void icrc_prefetch(const uint8_t *data, uint32_t held_bytes)
 {
     for (int64_t at = 2 * (int64_t)CACHE_LINE_BYTES; at < min_i64(held_bytes, KIB);
