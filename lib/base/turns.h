@@ -32,6 +32,13 @@ static inline uint32_t turns_peek(const struct turns *turns)
     return turns->things[turns->first];
 }
 
+/* The thing with so many before it. */
+static inline uint32_t turns_peek_at(const struct turns *turns, uint32_t before)
+{
+    uint32_t place = turns->first + before;
+    return turns->things[place < turns->capacity ? place : place - turns->capacity];
+}
+
 static inline uint32_t turns_take(struct turns *turns)
 {
     uint32_t thing = turns_peek(turns);

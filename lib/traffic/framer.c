@@ -2,6 +2,10 @@
 
 #include "base/cpu.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 /* Fewer frames do not repay the setting up of the hot loop. */
 #define LEAST_RUN_IN_STEP 4
 
@@ -92,11 +96,46 @@ static ALWAYS_INLINE void write_any(const struct run *run)
     }
 }
 
+typedef void head_writer(uint8_t *restrict data, const struct template *restrict template,
+                         const struct qp_sender *qp, uint32_t qpn);
+
+static ALWAYS_INLINE void store_head(uint8_t *restrict data,
+                                     const struct template *restrict template,
+                                     const struct qp_sender *qp, uint32_t qpn)
+{
+    framer_write_head(data, template, *qp, qpn, true);
+}
+
+#ifdef __x86_64__
+_Static_assert(offsetof(struct qp_sender, sequence) == FIELD_SEQUENCE_AT &&
+                   offsetof(struct qp_sender, psn) == FIELD_PSN_AT &&
+                   offsetof(struct qp_sender, source_port) == FIELD_SOURCE_PORT_AT,
+               "a QP is loaded as its fields");
+
+/* Stores are what limits the loop, and this takes four in place of nine. */
+static ALWAYS_INLINE WITH_VECTORS void shuffle_head(uint8_t *restrict data,
+                                                    const struct template *restrict template,
+                                                    const struct qp_sender *qp, uint32_t qpn)
+{
+    __m256i fields = _mm256_broadcastsi128_si256(
+        _mm_insert_epi32(_mm_loadu_si128((const void *)qp), (int)qpn, FIELD_QPN_AT / 4));
+#pragma GCC unroll 4
+    for (size_t at = 0; at < TEMPLATE_HEAD_BYTES; at += sizeof(fields))
+        _mm256_storeu_si256(
+            (void *)(data + at),
+            _mm256_loadu_si256((const void *)(template->head + at)) |
+                _mm256_shuffle_epi8(
+                    fields, _mm256_loadu_si256((const void *)(template->terms->field_bytes + at))));
+}
+#else
+#define shuffle_head store_head
+#endif
+
 /*
  * The hot loop, for tagged RoCE whose QPs keep in step. They share their sequence and all but the
  * last byte of their number, which halves the look-ups for an ICRC.
  */
-static ALWAYS_INLINE void write_in_step(const struct run *run)
+static ALWAYS_INLINE void write_in_step(const struct run *run, head_writer *write_head)
 {
     /* Copies, which the compiler can keep in registers while frames are stored. */
     struct port_burst *burst = run->burst;
@@ -114,19 +153,19 @@ static ALWAYS_INLINE void write_in_step(const struct run *run)
             resize_buffer(burst, first + i, template->layout.at.length);
         uint32_t icrc = shared ^ icrc_term(terms->source_port, 2, qps[i].source_port) ^
                         icrc_term(terms->qpn, 1, qpn) ^ icrc_term(terms->psn, 3, qps[i].psn);
-        framer_write_head(data, template, qps[i], qpn, true);
+        write_head(data, template, &qps[i], qpn);
         store_le32(data + template->layout.icrc_at, icrc);
     }
 }
 
 static NEVER_INLINE void write_in_step_portably(const struct run *run)
 {
-    write_in_step(run);
+    write_in_step(run, store_head);
 }
 
 static WITH_VECTORS void write_in_step_with_vectors(const struct run *run)
 {
-    write_in_step(run);
+    write_in_step(run, shuffle_head);
 }
 
 static void advance_qps(struct qp_sender *qps, unsigned count, const struct message_plan *plan,

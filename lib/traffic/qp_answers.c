@@ -91,6 +91,7 @@ static void wait_for_receiver(struct qp_group *group, uint32_t place, uint8_t sy
         return;
     }
     qp->was_not_ready = true;
+    qp->is_unhindered = false;
     send_queue_go_back(&qp->queue, &group->messages, qp->queue.acked);
     agenda_set(&group->waits, place, (now_ns + aeth_wait_ns(syndrome)) * PS_PER_NS);
 }
@@ -135,6 +136,7 @@ void qp_group_take_event(struct qp_group *group, const struct event *event, int6
         if (group->feed == FEED_ROUNDS)
             qp_feed_post_rounds(group, now_ns);
     } else if (group->rates) {
+        group->qps[place].is_unhindered = false;
         dcqcn_take_cnp(&group->dcqcn, &group->rates[place], now_ns);
         histogram_add(group->counts.qp.delays[DELAY_REACTING], max_i64(0, now_ns - event->time_ns));
     }

@@ -6,6 +6,9 @@
 /* It keeps the arithmetic of a late lcore in 64 bits. */
 #define LONGEST_RUN_PS (20 * NS_PER_US * PS_PER_NS)
 
+#define QPS_THAT_STAY_IN_CACHE 2048
+#define QPS_FETCHED_AHEAD 8
+
 static bool is_in_window(const struct qp_group *group, const struct qp *qp)
 {
     return qp->queue.next - qp->queue.acked < group->window_frames;
@@ -110,12 +113,15 @@ static bool is_at_full_rate(const struct qp_group *group, const struct dcqcn_rat
 }
 
 /* Whether nothing holds the QP back, at whatever time it sends. */
-static bool is_unhindered(const struct qp_group *group, uint32_t place)
+static bool is_unhindered(struct qp_group *group, uint32_t place)
 {
-    return !agenda_has(&group->waits, place) &&
-           (!group->rates ||
-            (!group->qps[place].paced_bits && is_at_full_rate(group, &group->rates[place]) &&
-             dcqcn_next_change_ns(&group->rates[place]) == TIME_NEVER));
+    struct qp *qp = &group->qps[place];
+    if (UNLIKELY(!qp->is_unhindered))
+        qp->is_unhindered =
+            !agenda_has(&group->waits, place) &&
+            (!group->rates || (!qp->paced_bits && is_at_full_rate(group, &group->rates[place]) &&
+                               dcqcn_next_change_ns(&group->rates[place]) == TIME_NEVER));
+    return qp->is_unhindered;
 }
 
 static void charge_limiter(struct qp_group *group, uint32_t place, int64_t frame_bytes,
@@ -156,10 +162,20 @@ static int64_t send_owed(struct qp_group *group, struct outbox *outbox, int64_t 
     return frame_bytes;
 }
 
+/* A QP's message can be fetched only some turns after the QP itself. */
+static void fetch_later_qps(const struct qp_group *group)
+{
+    const struct qp *soon = &group->qps[turns_peek_at(&group->asking, QPS_FETCHED_AHEAD)];
+    __builtin_prefetch(&group->qps[turns_peek_at(&group->asking, 2 * QPS_FETCHED_AHEAD)].sequence);
+    __builtin_prefetch(&group->messages.items[soon->queue.current].psns);
+}
+
 /* Returns 0, with nothing done, unless the QP that is first in line is unhindered and asks. */
 static int64_t send_if_unhindered(struct qp_group *group, struct outbox *outbox, int64_t now_ns)
 {
     uint32_t place = turns_peek(&group->asking);
+    if (group->asking.count > QPS_THAT_STAY_IN_CACHE)
+        fetch_later_qps(group);
     if (!is_unhindered(group, place))
         return 0;
     if (qp_is_in_mid_message(group, &group->qps[place])) {

@@ -22,14 +22,14 @@ enum feed {
 
 struct qp {
     struct send_queue queue;
-    uint32_t sequence;
-    int64_t deadline_ns, progress_ns; /* for an ACK; and of the last one */
-    int64_t paced_ps;                 /* its next frame may go `paced_bits` after this */
-    uint32_t paced_bits;
+    uint32_t sequence, paced_bits;
     uint8_t retries_left;
-    bool is_open; /* its last new frame asked for no ACK */
-    bool has_failed;
-    bool was_not_ready; /* the last answer was an RNR NAK */
+    bool is_open;       /* its last new frame asked for no ACK */
+    bool is_unhindered; /* known to have no wait and its full rate, until a CNP or an RNR NAK */
+    bool has_failed : 1;
+    bool was_not_ready : 1;           /* the last answer was an RNR NAK */
+    int64_t paced_ps;                 /* its next frame may go `paced_bits` after this */
+    int64_t deadline_ns, progress_ns; /* for an ACK; and of the last one */
 };
 
 struct qp_group {

@@ -16,6 +16,24 @@ static void fill_terms(struct icrc_terms *terms, const struct template_layout *l
     }
 }
 
+static void place_field(uint8_t *field_bytes, unsigned field_at, unsigned bytes)
+{
+    for (unsigned i = 0; i < bytes; i++)
+        field_bytes[i] = (uint8_t)(field_at + bytes - 1 - i);
+}
+
+static void place_fields(uint8_t *field_bytes, const struct template_layout *layout)
+{
+    memset(field_bytes, NO_FIELD, TEMPLATE_HEAD_BYTES);
+    place_field(field_bytes + layout->at.udp_at, FIELD_SOURCE_PORT_AT, 2);
+    place_field(field_bytes + layout->at.bth_at + BTH_QP_WORD_AT + 1, FIELD_QPN_AT, 3);
+    place_field(field_bytes + layout->at.bth_at + BTH_PSN_WORD_AT + 1, FIELD_PSN_AT, 3);
+    if (layout->sequence_at)
+        place_field(field_bytes + layout->sequence_at, FIELD_SEQUENCE_AT, 4);
+    if (layout->tag_at)
+        place_field(field_bytes + layout->tag_at + TAG_QP_AT, FIELD_QPN_AT, 2);
+}
+
 static const struct icrc_terms *find_terms(struct template_store *store,
                                            const struct template_layout *layout)
 {
@@ -27,6 +45,7 @@ static const struct icrc_terms *find_terms(struct template_store *store,
     if (!terms)
         return NULL;
     fill_terms(terms, layout);
+    place_fields(terms->field_bytes, layout);
     terms->next = store->terms;
     return store->terms = terms;
 }

@@ -19,9 +19,20 @@ struct template_layout {
     uint32_t sequence_at; /* 0 where only the PSN counts frames */
 };
 
+/* A QP's fields as four words in the host's order, which a vector shuffles into a head. */
+enum {
+    FIELD_SEQUENCE_AT = 0,
+    FIELD_PSN_AT = 4,
+    FIELD_QPN_AT = 8,
+    FIELD_SOURCE_PORT_AT = 14,
+    NO_FIELD = 0x80
+};
+
 /* These depend only on the layout, so templates share them. The PSN's top byte asks for an ACK. */
 struct icrc_terms {
     icrc_table source_port[2], qpn[3], psn[4], sequence[4], time[TAG_TIME_BYTES];
+    uint8_t
+        field_bytes[TEMPLATE_HEAD_BYTES]; /* which byte of a QP's fields each takes, as a shuffle */
     struct template_layout layout;
     struct icrc_terms *next;
 };
