@@ -168,6 +168,38 @@ static WITH_VECTORS void write_in_step_with_vectors(const struct run *run)
     write_in_step(run, shuffle_head);
 }
 
+static ALWAYS_INLINE void write_each(const struct run *run, const uint32_t *qpns,
+                                     head_writer *write_head)
+{
+    struct port_burst *burst = run->burst;
+    const struct template copy = *run->template, *template = &copy;
+    const struct qp_sender *qps = run->qps;
+    for (size_t i = 0, first = run->first, count = run->count; i < count; i++) {
+        uint8_t *data = burst->data[first + i];
+        if (UNLIKELY(burst->length[first + i] != template->layout.at.length))
+            resize_buffer(burst, first + i, template->layout.at.length);
+        uint32_t icrc = framer_icrc(template, qps[i], qpns[i]);
+        write_head(data, template, &qps[i], qpns[i]);
+        store_le32(data + template->layout.icrc_at, icrc);
+    }
+}
+
+static WITH_VECTORS void write_each_with_vectors(const struct run *run, const uint32_t *qpns)
+{
+    write_each(run, qpns, shuffle_head);
+}
+
+NEVER_INLINE void framer_write_each(struct port_burst *burst, unsigned first,
+                                    const struct template *template, const struct qp_frames *frames,
+                                    bool uses_vectors)
+{
+    struct run run = {burst, first, (unsigned)frames->count, template, .qps = frames->qps};
+    if (uses_vectors)
+        write_each_with_vectors(&run, frames->qpns);
+    else
+        write_each(&run, frames->qpns, store_head);
+}
+
 static void advance_qps(struct qp_sender *qps, unsigned count, const struct message_plan *plan,
                         enum frame_place place)
 {

@@ -79,16 +79,33 @@ static ALWAYS_INLINE void framer_write_head(uint8_t *restrict data,
     }
 }
 
+/* Of a RoCE template. */
+static ALWAYS_INLINE uint32_t framer_icrc(const struct template *template, struct qp_sender qp,
+                                          uint32_t qpn)
+{
+    const struct icrc_terms *terms = template->terms;
+    return template->icrc ^ icrc_term(terms->source_port, 2, qp.source_port) ^
+           icrc_term(terms->qpn, 3, qpn) ^ icrc_term(terms->psn, 3, qp.psn) ^
+           icrc_term(terms->sequence, 4, qp.sequence);
+}
+
 /* Writes one frame of any template over zeros. */
 static ALWAYS_INLINE void framer_write(uint8_t *restrict data,
                                        const struct template *restrict template,
                                        struct qp_sender qp, uint32_t qpn)
 {
-    const struct icrc_terms *terms = template->terms;
     framer_write_head(data, template, qp, qpn, false);
-    if (terms)
-        store_le32(data + template->layout.icrc_at,
-                   template->icrc ^ icrc_term(terms->source_port, 2, qp.source_port) ^
-                       icrc_term(terms->qpn, 3, qpn) ^ icrc_term(terms->psn, 3, qp.psn) ^
-                       icrc_term(terms->sequence, 4, qp.sequence));
+    if (template->terms)
+        store_le32(data + template->layout.icrc_at, framer_icrc(template, qp, qpn));
 }
+
+/* One frame each of any QPs. */
+struct qp_frames {
+    size_t count;
+    struct qp_sender qps[PORT_BURST_FRAMES];
+    uint32_t qpns[PORT_BURST_FRAMES];
+};
+
+/* From one template of tagged RoCE, into allocated buffers from `first` on. */
+void framer_write_each(struct port_burst *burst, unsigned first, const struct template *template,
+                       const struct qp_frames *frames, bool uses_vectors);

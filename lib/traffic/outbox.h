@@ -61,10 +61,10 @@ static inline void outbox_add_data(struct outbox *outbox, struct flow_counts *co
         (struct outbox_run){counts, NULL, outbox->built += frames};
 }
 
-/* One more of the flow that added the last. */
-static inline void outbox_append_data(struct outbox *outbox)
+/* More of the flow that added the last. */
+static inline void outbox_append_data(struct outbox *outbox, unsigned frames)
 {
-    outbox->runs[outbox->run_count - 1].end = ++outbox->built;
+    outbox->runs[outbox->run_count - 1].end = outbox->built += frames;
 }
 
 static inline void outbox_add_reply(struct outbox *outbox, int64_t *count)

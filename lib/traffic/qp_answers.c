@@ -52,6 +52,7 @@ static void fail(struct qp_group *group, uint32_t place, struct qp_failure failu
     group->unacked_frames -= qp->queue.reached - qp->queue.acked;
     group->open_qps -= qp->is_open;
     qp->is_open = false;
+    qp->middles_left = 0;
     qp->has_failed = true;
     send_queue_reset(&qp->queue, &group->messages, qp->queue.acked);
     if (group->feed == FEED_ROUNDS && !group->is_closing)
@@ -64,6 +65,7 @@ static void retry(struct qp_group *group, uint32_t place, uint32_t psn, enum qp_
                   int64_t now_ns)
 {
     struct qp *qp = &group->qps[place];
+    qp->middles_left = 0;
     if (qp->retries_left-- == 0)
         fail(group, place, (struct qp_failure){cause, .time_ns = now_ns});
     else
@@ -105,6 +107,7 @@ static void take_answer(struct qp_group *group, uint32_t place, const struct eve
         return;
     bool follows_not_ready = qp->was_not_ready && psn == qp->queue.acked;
     qp->was_not_ready = false;
+    qp->middles_left = 0;
     /* A NAK acknowledges the requests before it, but only its response completes a READ. */
     if (event->kind != EVENT_NAKED || !group->requests_reads)
         acknowledge(group, qp, psn, event->time_ns, now_ns);

@@ -1,5 +1,7 @@
 #include "traffic/qp_framer.h"
 
+#include "base/cpu.h"
+
 /* Far past any window, and still ahead of the right PSN and not behind it. */
 #define BAD_PSN_DISTANCE 0x500000
 
@@ -138,16 +140,13 @@ static struct written copy_template(const struct qp_framer *framer, uint8_t *dat
     return (struct written){layout->at.length, layout->icrc_at, layout->tag_at != 0};
 }
 
-uint32_t qp_framer_append_middle(struct qp_framer *framer, struct outbox *outbox, uint32_t qp,
-                                 uint32_t psn, uint32_t sequence, int64_t now_ns)
+void qp_framer_append_middles(struct qp_framer *framer, struct outbox *outbox,
+                              const struct qp_frames *middles, int64_t now_ns)
 {
-    struct qp_frame frame = {.qp = qp, .sequence = &sequence, .now_ns = now_ns};
-    uint32_t length =
-        copy_template(framer, next_buffer(outbox), &frame, &framer->middle, psn & BTH_24_BITS)
-            .length;
-    outbox->burst.length[outbox->built] = length;
-    outbox_append_data(outbox);
-    return length;
+    if (framer->middle.stamp_ns != now_ns)
+        template_stamp(&framer->middle, now_ns);
+    framer_write_each(&outbox->burst, outbox->built, &framer->middle, middles, cpu_has_vectors());
+    outbox_append_data(outbox, (unsigned)middles->count);
 }
 
 static bool happens(struct qp_framer *framer, int64_t ppb)

@@ -38,9 +38,17 @@ uint32_t qp_framer_add_data(struct qp_framer *framer, struct outbox *outbox,
 uint32_t qp_framer_add_read(const struct qp_framer *framer, struct outbox *outbox, int64_t *count,
                             struct qp_frame frame);
 
-/* The same for a plain middle frame that asks for no ACK, right after another of its stream. */
-uint32_t qp_framer_append_middle(struct qp_framer *framer, struct outbox *outbox, uint32_t qp,
-                                 uint32_t psn, uint32_t sequence, int64_t now_ns);
+/* Plain middle frames that ask for no ACK are noted, and then added after another of the stream. */
+static inline void qp_framer_note_middle(const struct qp_framer *framer, struct qp_frames *middles,
+                                         uint32_t qp, uint32_t psn, uint32_t sequence)
+{
+    middles->qpns[middles->count] = framer->stream->first_qpn + qp;
+    middles->qps[middles->count++] = (struct qp_sender){
+        sequence, psn & BTH_24_BITS, .source_port = stream_source_port(framer->stream, qp)};
+}
+
+void qp_framer_append_middles(struct qp_framer *framer, struct outbox *outbox,
+                              const struct qp_frames *middles, int64_t now_ns);
 
 /* Adds a RoCE frame without payload. */
 uint32_t outbox_add_built(struct outbox *outbox, const struct frame_path *path,

@@ -1,7 +1,7 @@
 /*
  * One generator's share of the QPs of a stream that is followed QP by QP. qp_setup.c makes them,
- * qp_feed.c gives them messages, qp_group.c says whose turn it is, qp_send.c sends its frame, and
- * qp_answers.c applies what comes back.
+ * qp_feed.c gives them messages, qp_group.c says whose turn it is, qp_limiter.c whether its rate
+ * allows it, qp_send.c sends its frame, qp_run.c many, and qp_answers.c applies what comes back.
  */
 #pragma once
 
@@ -23,9 +23,10 @@ enum feed {
 struct qp {
     struct send_queue queue;
     uint32_t sequence, paced_bits;
+    uint16_t middles_left; /* a part of `qp_count_middles`, or 0 once anything else has happened */
     uint8_t retries_left;
-    bool is_open;       /* its last new frame asked for no ACK */
-    bool is_unhindered; /* known to have no wait and its full rate, until a CNP or an RNR NAK */
+    bool is_open : 1;       /* its last new frame asked for no ACK */
+    bool is_unhindered : 1; /* known to have no wait and its full rate, until a CNP or an RNR NAK */
     bool has_failed : 1;
     bool was_not_ready : 1;           /* the last answer was an RNR NAK */
     int64_t paced_ps;                 /* its next frame may go `paced_bits` after this */
@@ -105,6 +106,37 @@ bool qp_group_is_finished(const struct qp_group *group);
 /* After a change to a QP: puts it in line, if it has anything to send. */
 void qp_group_wake(struct qp_group *group, uint32_t qp, int64_t at_ps);
 
+void qp_group_end_waits(struct qp_group *group, int64_t at_ps);
+bool qp_asks_pacer(const struct qp_group *group, const struct qp *qp);
+
+static inline int64_t time_of_bits_ps(int64_t bits, int64_t bps)
+{
+    return bits * PS_PER_SECOND / bps;
+}
+
+/* The time that these frames take at the stream's rate. */
+static inline int64_t qp_group_line_time_ps(const struct qp_group *group, struct allowance used)
+{
+    int64_t units = group->stream.rate.kind == RATE_FRAMES ? used.frames : 8 * used.wire_bytes;
+    return group->line_units_per_s ? time_of_bits_ps(units, group->line_units_per_s) : 0;
+}
+
+/* qp_limiter.c. A QP that does not pass waits: for its time, or for a new rate. */
+bool qp_limiter_passes(struct qp_group *group, uint32_t place, int64_t at_ps, int64_t now_ns);
+void qp_limiter_charge(struct qp_group *group, uint32_t place, int64_t frame_bytes, int64_t at_ps);
+
+/* Whether nothing holds the QP back, at whatever time it sends. */
+bool qp_limiter_is_idle(struct qp_group *group, uint32_t place);
+
+/* qp_run.c. Each goes on after a frame that the pacer allowed, and returns all that was used. */
+struct allowance qp_run_unhindered(struct qp_group *group, struct outbox *outbox,
+                                   struct allowance used, const struct qp_turn *turn);
+
+/* Its QPs each need a time of their own. It says how far that got. */
+struct allowance qp_run_throttled(struct qp_group *group, struct outbox *outbox,
+                                  struct allowance used, const struct qp_turn *turn,
+                                  int64_t *reached_ps);
+
 /* qp_feed.c */
 void qp_feed_init(struct qp_group *group, const struct trial *trial, struct random random);
 bool qp_feed_can_post(const struct qp_group *group, const struct qp *qp);
@@ -122,12 +154,9 @@ int64_t qp_send_frame(struct qp_group *group, struct outbox *outbox, uint32_t pl
 int64_t qp_send_new_frame(struct qp_group *group, struct outbox *outbox, uint32_t place,
                           int64_t now_ns);
 
-/* Whether its next frame is new, and like its last asks for no ACK. That changes only its place. */
-bool qp_is_in_mid_message(const struct qp_group *group, const struct qp *qp);
-
-/* Sends such a frame more quickly, right after another of the group's. */
-int64_t qp_continue_message(struct qp_group *group, struct outbox *outbox, uint32_t place,
-                            int64_t now_ns);
+/* How many of its next frames are new, and like its last ask for no ACK. They only move its place.
+ */
+uint32_t qp_count_middles(const struct qp_group *group, const struct qp *qp);
 
 /* qp_answers.c */
 void qp_group_take_event(struct qp_group *group, const struct event *event, int64_t now_ns);

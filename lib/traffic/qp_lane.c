@@ -12,7 +12,7 @@
 
 static int64_t link_time_ps(const struct qp_lane *lane, int64_t frame_bytes)
 {
-    return 8 * frame_bytes * PS_PER_SECOND / lane->outbox.port->speed_bps;
+    return time_of_bits_ps(8 * frame_bytes, lane->outbox.port->speed_bps);
 }
 
 bool qp_lane_init(struct qp_lane *lane, struct arena *arena)

@@ -35,6 +35,7 @@ static void note_sent(struct qp_group *group, uint32_t place, uint32_t psns, boo
                       int64_t now_ns)
 {
     struct qp *qp = &group->qps[place];
+    qp->middles_left = 0;
     if (qp->queue.reached == qp->queue.acked)
         qp->progress_ns = now_ns;
     if (group->awaits_acks && asks && qp->queue.asked_for == qp->queue.acked)
@@ -81,22 +82,16 @@ int64_t qp_send_new_frame(struct qp_group *group, struct outbox *outbox, uint32_
     return frame_bytes;
 }
 
-bool qp_is_in_mid_message(const struct qp_group *group, const struct qp *qp)
+uint32_t qp_count_middles(const struct qp_group *group, const struct qp *qp)
 {
     const struct send_queue *queue = &qp->queue;
-    return group->framer.has_plain_middle && qp->is_open && queue->next == queue->reached &&
-           queue->next != queue->acked &&
-           !asks_for_ack(group, qp, &group->messages.items[queue->current]);
-}
-
-int64_t qp_continue_message(struct qp_group *group, struct outbox *outbox, uint32_t place,
-                            int64_t now_ns)
-{
-    struct qp *qp = &group->qps[place];
-    uint32_t length = qp_framer_append_middle(&group->framer, outbox, place, qp->queue.next,
-                                              qp->sequence++, now_ns);
-    qp->queue.reached = ++qp->queue.next;
-    group->unacked_frames++;
-    group->frames_left--;
-    return wire_bytes(length);
+    if (!group->framer.has_plain_middle || !qp->is_open || queue->next != queue->reached ||
+        queue->next == queue->acked)
+        return 0;
+    const struct message *message = &group->messages.items[queue->current];
+    int64_t to_next_ask =
+        min_i64((int64_t)group->ack_every_frames - (queue->next - queue->asked_for),
+                (int64_t)group->window_frames - (queue->next - queue->acked));
+    return (uint32_t)max_i64(
+        0, min_i64(message->first_psn + message->psns - queue->next, to_next_ask) - 1);
 }
