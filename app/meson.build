@@ -3,11 +3,11 @@ program = executable(
     files(
         'analyze.c', 'bench_session.c', 'capture.c', 'compare.c', 'console.c', 'discover.c',
         'doctor.c', 'doctor_options.c', 'help.c', 'hook.c', 'import.c', 'interruption.c',
-        'launch.c', 'live.c', 'main.c',
-        'moment.c', 'options.c', 'output.c', 'policy_file.c', 'profile_file.c', 'provenance.c',
+        'launch.c', 'live.c', 'main.c', 'moment.c', 'options.c', 'output.c', 'policy_file.c',
+        'profile_file.c', 'provenance.c',
         'recording.c', 'repetition.c', 'replay.c', 'replay_options.c', 'report.c', 'rig.c',
         'rig_options.c', 'run.c', 'run_inputs.c', 'run_options.c', 'run_sweep.c', 'schema.c',
-        'verify.c', 'watching.c',
+        'session.c', 'verify.c', 'watching.c',
     ) + interposers,
     dependencies: [
         libs['capture'], libs['checks'], libs['report'], libs['fabric'], libs['dataplane'],

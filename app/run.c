@@ -1,8 +1,7 @@
 /* `rocebench run`: one trial, or a sweep of them, measured, judged and reported. */
 #include "console.h"
-#include "launch.h"
 #include "run_sweep.h"
-#include "watching.h"
+#include "session.h"
 
 #define NAME_COLUMN 18
 
@@ -23,68 +22,16 @@ static enum exit_status list_profiles(void)
     return EXIT_DONE;
 }
 
-/* No later frame reveals the loss of a flow's last ones. */
-static void fire_on_last_loss(const struct result *result, struct capture *capture)
-{
-    FOR_EACH(flow, result->flows)
-        if (flow_lost(flow) > 0)
-            capture_fire(capture, TRIGGER_LOSS, result->duration_ns);
-}
-
-struct runs {
-    struct run_inputs *inputs;
-    const struct run_options *options;
-    struct output output;
-    struct watching *watching;
-    struct trial_runner *runner;
-    struct recording recording;
-    struct error error;
-};
-
-static bool open_all(struct runs *self)
+static bool open_all(struct session *self)
 {
     struct run_inputs *inputs = self->inputs;
-    struct error *error = &self->error;
-    if (!run_inputs_make_trial(inputs, self->options, &(struct trial){0}, error) ||
-        !run_inputs_open_output(inputs, &self->output, error) ||
-        !(self->watching = watching_open(self->options, &self->output, error)))
-        return false;
-    struct dataplane_settings settings = inputs->rig.dataplane;
-    settings.watch = &self->watching->watch;
-    if (!(self->runner = launch_open(&settings, &inputs->trial, error)))
-        return false;
-    run_complete_trial(&inputs->trial, self->runner, self->options);
-    recording_init(&self->recording, &self->options->recording);
-    recording_add_ports(&self->recording, &inputs->trial, inputs->rig.dataplane.testbed);
-    return self->runner->reach(self->runner, &inputs->trial, error) &&
-           watching_start(self->watching, error) &&
-           (!self->options->recording.path ||
-            recording_open(&self->recording, inputs->trial.roce_port, error));
-}
-
-/* A capture that fails does not cost the measurements: they are added all the same. */
-static bool run_trial(struct runs *self, bool *wants_more)
-{
-    struct result result;
-    struct error capture_error;
-    struct capture *capture = self->watching->watch.capture = self->recording.capture;
-    watching_begin_run(self->watching, self->inputs, NULL);
-    bool has_run = self->runner->run(self->runner, &self->inputs->trial, &self->watching->watch,
-                                     &result, &self->error);
-    if (has_run && capture)
-        fire_on_last_loss(&result, capture);
-    bool is_captured = recording_close(&self->recording, &result, &capture_error);
-    if (has_run) {
-        run_judge(self->inputs, &result);
-        watching_end_run(self->watching, &result);
-        *wants_more = output_add(&self->output, &result);
-    }
-    result_free(&result);
-    return has_run && (is_captured || error_set(&self->error, "%s", capture_error.message));
+    return run_inputs_make_trial(inputs, self->options, &(struct trial){0}, &self->error) &&
+           run_inputs_open_output(inputs, &self->output, &self->error) &&
+           session_open_ports(self, &inputs->trial, false) && session_start(self);
 }
 
 /* The embedded fabric is built anew, so that a repeat is the run that its seed gives alone. */
-static bool prepare_repeat(struct runs *self)
+static bool prepare_repeat(struct session *self)
 {
     struct run_inputs *inputs = self->inputs;
     inputs->trial.seed = output_seed(&self->output, inputs->profile.seed);
@@ -97,15 +44,12 @@ static bool prepare_repeat(struct runs *self)
 
 static enum exit_status run_plainly(struct run_inputs *inputs, const struct run_options *options)
 {
-    struct runs self = {inputs, .options = options};
-    bool wants_more = false, is_sound = open_all(&self) && run_trial(&self, &wants_more);
+    struct session self = {inputs, .options = options};
+    bool wants_more = false, is_sound = open_all(&self) && session_run(&self, NULL, &wants_more);
     while (is_sound && wants_more)
-        is_sound = prepare_repeat(&self) && run_trial(&self, &wants_more);
+        is_sound = prepare_repeat(&self) && session_run(&self, NULL, &wants_more);
     enum exit_status status = output_finish(&self.output, is_sound ? NULL : &self.error);
-    if (self.runner)
-        self.runner->close(self.runner);
-    watching_close(self.watching);
-    output_close(&self.output);
+    session_close(&self);
     return status;
 }
 

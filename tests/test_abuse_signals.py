@@ -9,6 +9,7 @@ import signal
 import struct
 import subprocess
 import termios
+import time
 from pathlib import Path
 
 import pytest
@@ -159,6 +160,25 @@ def test_while_it_prints_it_prints_all(number):
         process.send_signal(number)
         result = json.load(process.stdout)
         assert (process.wait(60), result["verdict"], result["interrupted"]) == (0, "pass", False)
+
+
+def test_at_any_moment_of_a_short_run_it_prints_a_whole_result_or_nothing():
+    """Judging and making the report take half of this run."""
+    command = (PROGRAM, "run", "all-to-all", *POLICY, "--duration", "20us", "--json")
+    began = time.monotonic()
+    verdict = json.loads(invoke(*command[1:]).stdout)["verdict"]
+    length_s = time.monotonic() - began
+    for twentieths in range(5, 21):
+        with started(*command) as process:
+            time.sleep(length_s * twentieths / 20)
+            process.send_signal(signal.SIGTERM)
+            status = process.wait(60)
+        if not Path("log.out").read_text():
+            assert status in (-signal.SIGTERM, 2, 3)
+        elif printed()["interrupted"]:
+            assert status == 3 and printed()["verdict"] != "pass"
+        else:
+            assert printed()["verdict"] == verdict
 
 
 def test_a_captures_pipe_that_nobody_opens_does_not_hold_it():

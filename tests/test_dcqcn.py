@@ -103,3 +103,14 @@ def test_the_bounds_of_a_qp_s_rate_hold_on_the_wire(keys, gbps):
 
 def test_a_flow_that_cannot_be_marked_is_warned_of():
     assert "not-ect" in findings(run(profile("cc: dcqcn, ecn: not-ect", duration="100us")))
+
+
+@pytest.mark.parametrize("qps, most_gbps, rate, wire_gbps", [
+    (1, 30, "max", 30), (200, 1, "max", 200), (200, 1, "150G", 150), (50, 7, "100%", 350),
+    (300, 2, "max", 400), (64, 5, "5Mpps", 5 * 1106 * 8 / 1000)])
+def test_throttled_qps_keep_to_their_own_rate_the_flows_and_the_links(qps, most_gbps, rate,
+                                                                      wire_gbps):
+    result = run(profile(f"op: send, message: 64KiB, mtu: 1024, transport: rc, qps: {qps}, "
+                         f"rate: {rate}, cc: dcqcn, dcqcn: {{rpg_max_rate: {most_gbps}G}}"))
+    frames = wire_gbps * 2e6 / (8 * 1106)
+    assert frames - 2 <= total(result, "sent") <= frames + 2 * qps + 50

@@ -177,6 +177,20 @@ def test_the_window_and_the_depth_bound_what_a_round_trip_carries(keys, frames):
     assert flow["sent"] == flow["received"] == 10 * frames
 
 
+@pytest.mark.parametrize("keys", ["rc: {window: 40}", "rc: {ack_every: 7}",
+                                  "cc: dcqcn, dcqcn: {rpg_max_rate: 9G}"])
+def test_middle_frames_that_go_together_are_those_that_would_go_one_by_one(keys):
+    """A sender that may misbehave decides about each frame, though this one never does."""
+    def frames(misbehaviour):
+        flow = f"transport: rc, qps: 5, mtu: 256, message: [9000, 30000], {keys}{misbehaviour}"
+        result = run(profile(flow, duration="150us"), *lossy("0.2%"), *CAPTURE)
+        assert result["flows"][0]["rc"]["retransmitted"] > 0
+        return [(data, at) for data, at in RawPcapReader("out.pcapng")]
+
+    together = frames("")
+    assert len(together) > 2000 and together == frames(", misbehave: {bad_psn: 0.0000001%}")
+
+
 def test_a_lone_message_completes_in_one_round_trip():
     switch = changed_policy(("mtu: 9216", "model: {cable: 100m, latency: 1us}"))
     path = profile("op: send, message: 4096, rate: 10kpps, transport: rc")

@@ -4,7 +4,7 @@
  */
 #include "sketch/plan.h"
 
-#include "base/random.h"
+#include "trial/draws.h"
 
 #include <math.h>
 
@@ -15,16 +15,9 @@
 /* So many come near their mean with any seed. */
 #define AMPLE_DRAWS 20000
 
-/* How lib/traffic numbers the sequences of a stream. */
-#define REACTING_PURPOSE (UINT64_C(3) << 32)
-enum draw { DRAW_GAPS, DRAW_SIZES };
-
-static struct random draws_of(const struct part *flow, uint64_t stream, int64_t seed,
-                              enum draw draw)
+static struct random draws_for(const struct part *flow, size_t stream, int64_t seed, enum draw draw)
 {
-    return random_seeded((uint64_t)seed, flow->is_reliable || flow->has_dcqcn
-                                             ? REACTING_PURPOSE + 3 * stream + 2 - draw
-                                             : 2 * stream + draw);
+    return draws_of(seed, stream, 0, flow->is_reliable || flow->has_dcqcn, draw);
 }
 
 static double gap_error(const struct part *flow, struct random random, int64_t *draws)
@@ -81,8 +74,8 @@ static double worst_error(const struct plan *plan, int64_t seed, double enough, 
     FOR_EACH(flow, plan->parts)
         for (size_t i = 0; i < flow->sender_count && worst < enough; i++, stream++, ++*draws)
             worst =
-                fmax(worst, gap_error(flow, draws_of(flow, stream, seed, DRAW_GAPS), draws) +
-                                size_error(flow, draws_of(flow, stream, seed, DRAW_SIZES), draws));
+                fmax(worst, gap_error(flow, draws_for(flow, stream, seed, DRAW_GAPS), draws) +
+                                size_error(flow, draws_for(flow, stream, seed, DRAW_SIZES), draws));
     return worst;
 }
 

@@ -10,7 +10,6 @@
 #define ATOMIC_BYTES 8
 #define RETH_SIZE 16
 #define WORD_BYTES 4
-#define LONGEST_DATAGRAM_BYTES 8972
 #define LARGEST_ACK_STEP_PSNS 4096
 
 #define METER_FRAMES 64
@@ -225,7 +224,7 @@ static int64_t observe_content(struct strand *strand, struct strand_qp *qp,
             UDP_HEADER_BYTES;
     }
     if (kind >= STRAND_UDP) {
-        mix_add(&strand->mix, (double)clamp_i64(bytes, TAG_BYTES, LONGEST_DATAGRAM_BYTES), 1);
+        mix_add(&strand->mix, (double)clamp_i64(bytes, TAG_BYTES, LONGEST_WHOLE_DATAGRAM_BYTES), 1);
         return max_i64(bytes, TAG_BYTES);
     }
     strand->largest_payload_bytes = (uint32_t)max_i64(strand->largest_payload_bytes, bytes);

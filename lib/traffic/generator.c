@@ -1,5 +1,7 @@
 #include "traffic/generator.h"
 
+#include "trial/draws.h"
+
 #include "traffic/lane.h"
 #include "traffic/reactor.h"
 
@@ -46,13 +48,13 @@ static bool add_sender(struct generator *generator, const struct stream *whole)
     if (!stream_share(whole, generator->share, &sender->stream))
         return true;
     generator->senders.count++;
-    uint64_t seed = (uint64_t)trial->seed;
-    uint64_t purpose = 2 * (whole->index + generator->share.index * MOST_STREAMS);
+    size_t share = generator->share.index;
     pacer_init(&sender->pacer, &sender->stream, trial->duration_ns,
-               trial->ports.items[whole->from].speed_bps, random_seeded(seed, purpose));
+               trial->ports.items[whole->from].speed_bps,
+               draws_of(trial->seed, whole->index, share, false, DRAW_GAPS));
     return flow_counts_init(&sender->counts, trial->series_bin_ns, trial->series_bin_limit) &&
            framer_init(&sender->framer, &generator->store, trial, &sender->stream,
-                       random_seeded(seed, purpose + 1));
+                       draws_of(trial->seed, whole->index, share, false, DRAW_SIZES));
 }
 
 /* A card knows only the low bits of a time, and would take one this far past for the future. */

@@ -1,8 +1,9 @@
 /* Makes a group's QPs, with their queues, rates and timers. */
 #include "traffic/qp_group.h"
 
+#include "trial/draws.h"
+
 #define MOST_MESSAGES_PER_SENDER (INT64_C(1) << 20)
-#define GROUP_RANDOM_PURPOSE (UINT64_C(3) << 32)
 
 static bool add_rates(struct qp_group *group, struct arena *arena, int64_t link_bps)
 {
@@ -41,6 +42,11 @@ static bool add_qps(struct qp_group *group, struct arena *arena, uint32_t all_qp
            agenda_init(&group->timers, arena, stream->qps);
 }
 
+static struct random draws_for(const struct qp_group_setup *setup, enum draw draw)
+{
+    return draws_of(setup->trial->seed, setup->whole->index, setup->share.index, true, draw);
+}
+
 bool qp_group_init(struct qp_group *group, const struct qp_group_setup *setup)
 {
     const struct trial *trial = setup->trial;
@@ -55,17 +61,14 @@ bool qp_group_init(struct qp_group *group, const struct qp_group_setup *setup)
                   : stream->paces_messages || group->requests_reads ? FEED_MESSAGES
                                                                     : FEED_FRAMES;
 
-    uint64_t seed = (uint64_t)trial->seed;
-    uint64_t purpose =
-        GROUP_RANDOM_PURPOSE + 3 * (stream->index + setup->share.index * MOST_STREAMS);
-    group->framer.random = random_seeded(seed, purpose);
+    group->framer.random = draws_for(setup, DRAW_MISBEHAVIOUR);
     if (!flow_counts_init(&group->counts, trial->series_bin_ns, trial->series_bin_limit) ||
         (group->awaits_acks && !qp_counts_measure_delay(&group->counts.qp, DELAY_COMPLETION)) ||
         !add_qps(group, arena, setup->whole->qps) ||
         !add_rates(group, arena, trial->ports.items[stream->from].speed_bps) ||
-        !size_picker_init(&group->picker, arena, trial, stream, random_seeded(seed, purpose + 1)) ||
+        !size_picker_init(&group->picker, arena, trial, stream, draws_for(setup, DRAW_SIZES)) ||
         !qp_framer_init(&group->framer, setup->store, trial, stream, !group->requests_reads))
         return false;
-    qp_feed_init(group, trial, random_seeded(seed, purpose + 2));
+    qp_feed_init(group, trial, draws_for(setup, DRAW_GAPS));
     return true;
 }

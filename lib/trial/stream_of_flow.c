@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* What a host with the usual jumbo MTU of 9000 sends as one IPv4 datagram. */
-#define LONGEST_WHOLE_DATAGRAM_BYTES 8972
-
 static const struct traffic_class *find_class(const struct policy *policy, const struct flow *flow,
                                               struct error *error)
 {

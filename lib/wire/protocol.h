@@ -98,3 +98,6 @@ static inline int64_t wire_bytes(int64_t frame_bytes)
 {
     return frame_bytes + ETHERNET_FCS_BYTES + ETHERNET_GAP_BYTES;
 }
+
+/* What a host with the usual jumbo MTU of 9000 sends as one IPv4 datagram. */
+#define LONGEST_WHOLE_DATAGRAM_BYTES (9000 - IPV4_HEADER_BYTES - UDP_HEADER_BYTES)

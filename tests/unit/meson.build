@@ -2,7 +2,7 @@
 unit_tests = [
     'analyzer', 'capture', 'checks', 'clock_map', 'curve_fit', 'dcqcn', 'framer', 'neighbour',
     'pacer', 'pause_source', 'placement', 'recorder', 'search', 'send_queue', 'sequence', 'share',
-    'statistics', 'study', 'study_shortcuts', 'timers', 'units', 'wire',
+    'staged_file', 'statistics', 'study', 'study_shortcuts', 'timers', 'units', 'wire',
 ]
 
 under_test = [
@@ -20,3 +20,11 @@ foreach name : unit_tests
     )
     test(name, program)
 endforeach
+
+test('pool', executable(
+    'test_pool',
+    'test_pool.c',
+    dependencies: [
+        libs['dataplane'], dependency('cmocka'), dependency('libdpdk', include_type: 'system'),
+    ],
+))

@@ -138,6 +138,42 @@ TEST(vector_and_portable_code_write_the_same_frames)
     fixture_free(fixture);
 }
 
+TEST(frames_of_any_qps_are_written_together_as_they_are_one_by_one)
+{
+    struct fixture *fixture =
+        fixture_create("flows: [{name: v4, from: a, to: b, mtu: 256},"
+                       " {name: v6, from: a, to: b, mtu: 256, ip: v6, vlan: 7}]");
+    struct random random = random_seeded(1, 0);
+    struct template_store store = {0};
+    struct heap_port *port = heap_port_create(400);
+    port->room = 0;
+    for (unsigned round = 0; round < 40; round++) {
+        struct message_plan *plan = message_plans_compile(&store, &fixture->trial,
+                                                          &fixture->trial.streams.items[round % 2]);
+        const struct template *template = &plan->templates[PLACE_MIDDLE];
+        struct qp_frames frames = {.count = PORT_BURST_FRAMES};
+        for (size_t i = 0; i < frames.count; i++) {
+            uint64_t bits = random_next(&random);
+            frames.qpns[i] = (uint32_t)random_below(&random, BTH_24_BITS);
+            frames.qps[i] = (struct qp_sender){(uint32_t)bits, bits >> 40,
+                                               .source_port = (uint16_t)(bits >> 28)};
+        }
+        struct port_burst burst;
+        port->port.operations->allocate(&port->port, &burst, PORT_BURST_FRAMES);
+        framer_write_each(&burst, 0, template, &frames, round % 4 < 2 && cpu_has_vectors());
+        for (size_t i = 0; i < frames.count; i++) {
+            uint8_t alone[400] = {0};
+            framer_write(alone, template, frames.qps[i], frames.qpns[i]);
+            assert_memory_equal(burst.data[i], alone, template->layout.at.length);
+        }
+        port->port.operations->send(&port->port, 0, &burst, 0, PORT_BURST_FRAMES);
+        port->port.operations->release(&port->port, burst.buffer, PORT_BURST_FRAMES);
+    }
+    heap_port_free(port);
+    arena_free(&store.arena);
+    fixture_free(fixture);
+}
+
 TEST(a_message_of_2_gib_is_split_at_the_smallest_mtu)
 {
     struct fixture *fixture = fixture_create("flows: [{name: w, from: a, to: b, mtu: 256}]");
@@ -151,4 +187,5 @@ TEST(a_message_of_2_gib_is_split_at_the_smallest_mtu)
 
 RUN_TESTS(cmocka_unit_test(the_patched_icrc_equals_a_full_one_for_any_mix_in_reused_buffers),
           cmocka_unit_test(vector_and_portable_code_write_the_same_frames),
+          cmocka_unit_test(frames_of_any_qps_are_written_together_as_they_are_one_by_one),
           cmocka_unit_test(a_message_of_2_gib_is_split_at_the_smallest_mtu))

@@ -25,12 +25,9 @@ struct heat_map {
     bool has_long_labels;
 };
 
-static uint64_t visible_priorities(const json_t *port)
+static uint8_t visible_priorities(const json_t *port)
 {
-    uint64_t mask = 0;
-    FOR_EACH_ROW(priority, json_at(port, "pause_visible"))
-        mask |= UINT64_C(1) << (json_count_at(priority, "") & (PRIORITY_COUNT - 1));
-    return mask;
+    return (uint8_t)mask_at(port, "pause_visible");
 }
 
 void put_pause_caveats(struct page *page)

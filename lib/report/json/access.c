@@ -43,3 +43,13 @@ bool json_text_is(const json_t *object, const char *path, const char *text)
 {
     return strcmp(json_text_at(object, path), text) == 0;
 }
+
+uint64_t mask_at(const json_t *row, const char *path)
+{
+    uint64_t mask = 0;
+    FOR_EACH_ROW(number, json_at(row, path)) {
+        int64_t bit = json_count_at(number, "");
+        mask |= bit >= 0 && bit < 64 ? UINT64_C(1) << bit : 0;
+    }
+    return mask;
+}

@@ -20,4 +20,7 @@ int64_t json_count_at(const json_t *object, const char *path);
 double json_number_at(const json_t *object, const char *path);
 bool json_flag_at(const json_t *object, const char *path);
 
+/* Of a list of numbers, those from 0 to 63. */
+uint64_t mask_at(const json_t *row, const char *path);
+
 bool json_text_is(const json_t *object, const char *path, const char *text);

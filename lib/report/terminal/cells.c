@@ -86,16 +86,6 @@ int64_t amount_at(const json_t *row, const char *path)
     return max_i64(0, json_count_at(row, path));
 }
 
-uint64_t mask_at(const json_t *row, const char *path)
-{
-    uint64_t mask = 0;
-    FOR_EACH_ROW(number, json_at(row, path)) {
-        int64_t bit = json_count_at(number, "");
-        mask |= bit >= 0 && bit < 64 ? UINT64_C(1) << bit : 0;
-    }
-    return mask;
-}
-
 size_t rows_with(json_t *rows, const char *path, const char *text)
 {
     size_t count = 0;

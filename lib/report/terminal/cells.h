@@ -27,9 +27,6 @@ const char *file_name_at(const json_t *row, const char *path);
 /* 0 where there is none, and never less. */
 int64_t amount_at(const json_t *row, const char *path);
 
-/* Of a list of numbers, those from 0 to 63. */
-uint64_t mask_at(const json_t *row, const char *path);
-
 /* How many of the rows have that text there. */
 size_t rows_with(json_t *rows, const char *path, const char *text);
 
