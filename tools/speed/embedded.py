@@ -21,6 +21,7 @@ class Load:
     ports: int
     frame_bytes: int
     is_incast: bool = False
+    icrc: str = "all"
 
     def write(self, rig: Rig) -> Path:
         """Each port fills its link with SENDs to the next, or all the others to the first."""
@@ -39,9 +40,10 @@ def delivered_mpps(rig: Rig, load: Load) -> float:
     runs = []
     for frames in (FRAMES_PER_SECOND * max(rig.seconds, 0.3), SAMPLE_FRAMES):
         seconds, output = rig.timed(rig.program, "run", load.write(rig), "--json", "--duration",
-                                    load.duration_of(frames))
+                                    load.duration_of(frames), "--icrc", load.icrc)
         result = json.loads(output)
-        if result["totals"]["icrc_ok"] != sum(flow["sent"] for flow in result["flows"]):
+        counted = result["totals"]["icrc_ok" if load.icrc == "all" else "roce"]
+        if counted != sum(flow["sent"] for flow in result["flows"]):
             raise SystemExit(f"not every frame arrived and was checked: {result['totals']}")
         runs.append((result["totals"]["frames"], seconds))
     return float((runs[0][0] - runs[1][0]) / (runs[0][1] - runs[1][1]) / 1e6)
@@ -56,10 +58,13 @@ def check_sample(rig: Rig, load: Load) -> None:
 
 def fabric_rows(rig: Rig) -> Iterator[Row]:
     for frame_bytes in (1082, 4154):
-        loads = [Load(4, frame_bytes), Load(64, frame_bytes), Load(4, frame_bytes, is_incast=True)]
+        loads = [Load(4, frame_bytes), Load(4, frame_bytes, icrc="sample"), Load(64, frame_bytes),
+                 Load(4, frame_bytes, is_incast=True)]
         check_sample(rig, loads[-1])
-        few, many, incast = rig.in_turn(*(partial(delivered_mpps, rig, load) for load in loads))
+        few, sampled, many, incast = rig.in_turn(*(partial(delivered_mpps, rig, load)
+                                                   for load in loads))
         yield Row(f"Embedded switch, {frame_bytes:,} B, 4 ports", few, "Mpps", least=5)
+        yield Row("The same with `--icrc sample`", sampled, "Mpps", least=5)
         yield Row("The same with 64 ports", many, "Mpps", "4 ports", few, 0.5)
         yield Row("The same in a 3:1 incast, with ECN and PFC", incast, "Mpps", least=5)
 

@@ -1,10 +1,11 @@
 """`analyze` on a file, beside tcpdump and tshark."""
 
+import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from rig import Rig, sends
+from rig import Flow, Rig, sends
 from table import Row
 
 RECORDS_PER_SECOND = 8_000_000  # of a turn
@@ -14,17 +15,24 @@ TSHARK_FIELDS = ("frame.time_epoch", "frame.len", "ip.src", "ip.dst", "ip.dsfiel
                  "infiniband.bth.opcode", "infiniband.bth.destqp", "infiniband.bth.psn")
 
 
-def write_capture(rig: Rig, records: int, is_shuffled: bool) -> Path:
-    """Each record is the first 128 bytes of a 1,082-byte SEND, on 1,024 QPs."""
+def traffic(records: int) -> dict[str, list[Flow]]:
+    """About so many frames of 1,082 bytes, or their ACKs, on 1,024 QPs."""
+    def shuffled(frames: int, **keys: object) -> list[Flow]:
+        return [sends(1082, QPS // SHUFFLED_FLOWS, name=f"f{i}", to="b", rate="3G", **keys,
+                      arrivals="poisson", frames=frames // SHUFFLED_FLOWS)
+                for i in range(SHUFFLED_FLOWS)]
+
+    return {"SENDs, on QPs in turn": [sends(1082, to="b", frames=records, rate="100%")],
+            "SENDs, on QPs at random": shuffled(records),
+            "16 KiB WRITEs and their ACKs, at random":
+                shuffled(records * 16 // 17, op="write", message="16KiB", mtu=1024, transport="rc")}
+
+
+def write_capture(rig: Rig, flows: list[Flow]) -> tuple[Path, int]:
     path = rig.folder / "long.pcap"
-    flows = [sends(1082, to="b", frames=records, rate="100%")]
-    if is_shuffled:
-        flows = [sends(1082, QPS // SHUFFLED_FLOWS, name=f"f{i}", to="b", rate="3G",
-                       arrivals="poisson", frames=records // SHUFFLED_FLOWS)
-                 for i in range(SHUFFLED_FLOWS)]
-    rig.output(rig.program, "run", rig.write("long.yaml", flows=flows), "--duration", "2s",
-               "--capture", path, "--snaplen", 128)
-    return path
+    result = rig.output(rig.program, "run", rig.write("long.yaml", flows=flows), "--duration", "2s",
+                        "--capture", path, "--snaplen", 128, "--json")
+    return path, json.loads(result)["totals"]["frames"]
 
 
 def seconds_of(rig: Rig, counted_all: Callable[[str], bool], *command: object) -> float:
@@ -56,9 +64,7 @@ def millions_a_second(rig: Rig, path: Path, records: int) -> list[list[float]]:
 
 
 def file_rows(rig: Rig) -> Iterator[Row]:
-    records = round(RECORDS_PER_SECOND * rig.seconds / SHUFFLED_FLOWS) * SHUFFLED_FLOWS
-    for is_shuffled, order in ((False, "in turn"), (True, "at random")):
-        ours, tcpdump, tshark = millions_a_second(rig, write_capture(rig, records, is_shuffled),
-                                                  records)
-        yield Row(f"`analyze` 128-byte records of QPs {order}", ours, "M/s", "tcpdump", tcpdump, 1)
+    for name, flows in traffic(round(RECORDS_PER_SECOND * rig.seconds)).items():
+        ours, tcpdump, tshark = millions_a_second(rig, *write_capture(rig, flows))
+        yield Row(f"`analyze` 128-byte records of {name}", ours, "M/s", "tcpdump", tcpdump, 1)
         yield Row("The same", ours, "M/s", "tshark", tshark, 250)
