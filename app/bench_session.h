@@ -33,7 +33,8 @@ struct result *bench_session_result(struct bench_session *session, enum result_k
 bool bench_session_add(struct bench_session *session);
 bool bench_session_renew(struct bench_session *session, struct error *error);
 
-/* Reports. An error that stopped the bench, or `failure`, is told after what was found until then.
+/*
+ * Reports. An error that stopped the bench, or `failure`, is told after what was found until then.
  */
 enum exit_status bench_session_finish(struct bench_session *session, const struct error *failure);
 void bench_session_end(struct bench_session *session);

@@ -25,7 +25,8 @@ int64_t console_now_ns(void); /* of a clock that never jumps */
 struct trial_watch console_watch(void);
 /* For work in named steps, of which `done` is over. `planned_ns` is its whole length, or 0. */
 void console_show_step(const char *step, double done, int64_t planned_ns);
-/* For a reading of files, which Ctrl-C ends with the result so far. A second one ends the process.
+/*
+ * For a reading of files, which Ctrl-C ends with the result so far. A second one ends the process.
  */
 const atomic_int *console_watch_reading(void);
 void console_show_reading(double done, int64_t frames);

@@ -1,4 +1,5 @@
-/* What the program says of its commands: to people, and to the maker of man pages and completion.
+/*
+ * What the program says of its commands: to people, and to the maker of man pages and completion.
  */
 #pragma once
 

@@ -3,7 +3,7 @@
 #include "run_sweep.h"
 #include "session.h"
 
-#define NAME_COLUMN 18
+#define NAME_COLUMN 22
 
 static enum exit_status list_profiles(void)
 {
@@ -16,7 +16,7 @@ static enum exit_status list_profiles(void)
             continue;
         if (!profile_load(&profile, (struct source){file->name, file->text}, &error))
             return console_fail(&error);
-        printf("  %-*s%s\n", NAME_COLUMN - 2, file->name, profile.description);
+        printf("  %-*s %s\n", NAME_COLUMN - 3, file->name, profile.description);
         profile_free(&profile);
     }
     return EXIT_DONE;

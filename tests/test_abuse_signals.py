@@ -163,12 +163,13 @@ def test_while_it_prints_it_prints_all(number):
 
 
 def test_at_any_moment_of_a_short_run_it_prints_a_whole_result_or_nothing():
-    """Judging and making the report take half of this run."""
+    """Most of this run is set-up, judging and making the report."""
     command = (PROGRAM, "run", "all-to-all", *POLICY, "--duration", "20us", "--json")
     began = time.monotonic()
     verdict = json.loads(invoke(*command[1:]).stdout)["verdict"]
     length_s = time.monotonic() - began
-    for twentieths in range(5, 21):
+    verdicts = set()
+    for twentieths in (*range(5, 21), 30, 80):
         with started(*command) as process:
             time.sleep(length_s * twentieths / 20)
             process.send_signal(signal.SIGTERM)
@@ -178,7 +179,8 @@ def test_at_any_moment_of_a_short_run_it_prints_a_whole_result_or_nothing():
         elif printed()["interrupted"]:
             assert status == 3 and printed()["verdict"] != "pass"
         else:
-            assert printed()["verdict"] == verdict
+            verdicts.add(printed()["verdict"])
+    assert verdicts == {verdict}
 
 
 def test_a_captures_pipe_that_nobody_opens_does_not_hold_it():

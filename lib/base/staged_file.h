@@ -16,7 +16,8 @@ struct staged_file {
 /* Close it even on failure. */
 bool staged_file_open(struct staged_file *file, const char *path);
 
-/* Gets it onto the disk, or a crash of the host could leave an empty file in the old one's place.
+/*
+ * Gets it onto the disk, or a crash of the host could leave an empty file in the old one's place.
  */
 bool staged_file_finish(struct staged_file *file);
 

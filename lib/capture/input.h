@@ -1,4 +1,5 @@
-/* The bytes of a file or a pipe, decompressed if they are gzip or zstd, through a sliding window.
+/*
+ * The bytes of a file or a pipe, decompressed if they are gzip or zstd, through a sliding window.
  */
 #pragma once
 

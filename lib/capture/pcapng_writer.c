@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* The body of any block but a packet's. Its strings are cut to the length of a name, so they fit.
+/*
+ * The body of any block but a packet's. Its strings are cut to the length of a name, so they fit.
  */
 struct body {
     uint8_t bytes[6 * NAME_BYTES];

@@ -18,7 +18,8 @@ struct trigger_settings {
     unsigned kinds; /* a mask; 0 to write every frame */
     int64_t pre_bytes, post_bytes, post_ns;
 
-    /* On the writer's thread, until one fires. Returns a mask of the triggers that a frame shows.
+    /*
+     * On the writer's thread, until one fires. Returns a mask of the triggers that a frame shows.
      */
     unsigned (*inspect)(void *context, const struct captured_frame *frame, bool has_missed_any);
     void *context;

@@ -45,7 +45,8 @@ static bool fail_to_open(const struct sniffer *sniffer, int status, struct error
     return false;
 }
 
-/* The first compilation is for its message. The second is the device's own, which knows its VLANs.
+/*
+ * The first compilation is for its message. The second is the device's own, which knows its VLANs.
  */
 static bool set_filter(struct sniffer *sniffer, const char *text, struct error *error)
 {

@@ -1,4 +1,5 @@
-/* A class with ECN marks when its queue is deep, and never marks Not-ECT. The curve is not judged.
+/*
+ * A class with ECN marks when its queue is deep, and never marks Not-ECT. The curve is not judged.
  */
 #include "checks/run_checks.h"
 

@@ -43,7 +43,8 @@ static bool is_told_elsewhere(const struct run_evidence *run, const struct flow_
            flow->counts.icrc_bad >= flow_lost(flow) || flow_exceeds_policy_mtu(run, flow);
 }
 
-/* A buffer that overflows keeps its oldest frames, which arrive late. A watchdog drops those too.
+/*
+ * A buffer that overflows keeps its oldest frames, which arrive late. A watchdog drops those too.
  */
 static enum loss_kind kind_of(const struct run_evidence *run, const struct flow_result *flow,
                               struct waits waits)

@@ -1,4 +1,5 @@
-/* The leader's runner, but for running a trial: it opens, describes, probes and closes the ports.
+/*
+ * The leader's runner, but for running a trial: it opens, describes, probes and closes the ports.
  */
 #include "cluster/leader.h"
 

@@ -1,4 +1,5 @@
-/* Tells the user, and the result, where each port's roles run and what the port turned out to be.
+/*
+ * Tells the user, and the result, where each port's roles run and what the port turned out to be.
  */
 #include "dataplane/backend.h"
 

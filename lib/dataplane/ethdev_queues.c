@@ -48,7 +48,8 @@ static void plan_senders(struct ethdev *device, const struct port_needs *needs)
     }
 }
 
-/* Only with RSS do we choose the queues. Other devices may deliver on the twin of any that sends.
+/*
+ * Only with RSS do we choose the queues. Other devices may deliver on the twin of any that sends.
  */
 void ethdev_plan_queues(struct ethdev *device, const struct device *described,
                         const struct trial_needs *needs, size_t index, uint16_t most_transmit,

@@ -19,7 +19,11 @@ struct pool {
     struct rte_mempool_objhdr *newest;
 };
 
-enum pool_users { POOL_ONE_THREAD, POOL_ONE_THREAD_ALLOCATES, POOL_ANY_THREADS };
+enum pool_users {
+    POOL_ONE_THREAD,           /* allocates and frees, so the pool is a stack */
+    POOL_ONE_THREAD_ALLOCATES, /* and any may free */
+    POOL_ANY_THREADS,
+};
 
 /* The most memory that one buffer takes. */
 int64_t pool_buffer_bytes(uint32_t frame_bytes);

@@ -113,7 +113,8 @@ static bool have_all_answered(struct snapshots *snapshots)
     return true;
 }
 
-/* It never asks for a time, which would add a step to the virtual clock. One that fails is retaken.
+/*
+ * It never asks for a time, which would add a step to the virtual clock. One that fails is retaken.
  */
 static int64_t poll_snapshots(void *state, int64_t now_ns)
 {

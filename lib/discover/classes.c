@@ -1,4 +1,5 @@
-/* Sorts the code points into classes: by queue, by the priority that pauses them, and by rewriting.
+/*
+ * Sorts the code points into classes: by queue, by the priority that pauses them, and by rewriting.
  */
 #include "discover/discovery.h"
 

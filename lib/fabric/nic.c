@@ -13,11 +13,11 @@
 
 #define NO_QUEUE PORT_QUEUE_COUNT
 
-/* Of a transmit ring; NULL unless it has been fetched. */
+/* Of a transmit ring; NULL unless it has been noticed. */
 static struct fabric_frame *head_of(struct nic_ring *ring)
 {
     size_t position = ring_read_position(&ring->ring);
-    return position != ring->fetched ? &ring->slots[ring_slot(&ring->ring, position)] : NULL;
+    return position != ring->noticed ? &ring->slots[ring_slot(&ring->ring, position)] : NULL;
 }
 
 /* The frame's own marks decide, not its ring, so a paused frame blocks whatever is behind it. */
@@ -112,7 +112,7 @@ void nic_notice_frames(struct nic *nic, int64_t model_ps)
     FOR_EACH_BIT(queue, nic->queues) {
         struct nic_ring *ring = &nic->transmit[queue];
         size_t position, count = ring_filled(&ring->ring, &position);
-        ring->fetched = position + count;
+        ring->noticed = position + count;
     }
     if (nic->is_sending)
         return;

@@ -23,7 +23,7 @@ enum nic_model {
 struct nic_ring {
     struct ring ring;
     struct fabric_frame *slots;
-    size_t fetched; /* the NIC has noticed what it is to send up to here */
+    size_t noticed; /* the NIC knows of what it is to send up to here */
 };
 
 struct nic_settings {

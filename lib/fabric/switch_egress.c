@@ -69,8 +69,7 @@ void switch_mark(struct switch_port *port, unsigned queue_index, int64_t depth_b
     port->link.counts.marked++;
 }
 
-/* The analyzer will read all of it. From here the wait for memory overlaps with the model's work.
- */
+/* The analyzer will read all of it. From here the wait overlaps with the model's work. */
 static void fetch_frame(const struct fabric_frame *frame)
 {
     for (unsigned at = 0; at < min_i64(frame->length, MOST_FETCHED_BYTES); at += CACHE_LINE_BYTES)

@@ -48,7 +48,8 @@ static inline int64_t timers_next_ps(const struct timers *timers)
 
 void timers_move_base(struct timers *timers);
 
-/* What is due next; or NULL if that was still out of reach, and the next time must be asked anew.
+/*
+ * What is due next; or NULL if that was still out of reach, and the next time must be asked anew.
  */
 static inline const struct timer_handler *timers_take_next(struct timers *timers)
 {

@@ -20,7 +20,8 @@ bool wiring_add_port(struct wiring_plan *plan, const char *name, struct error *e
 bool wiring_add_cables(struct wiring_plan *plan, struct error *error);
 void wiring_free(struct wiring_plan *plan);
 
-/* Gives a result the fabric's counts on each cable, if there is a topology. False without memory.
+/*
+ * Gives a result the fabric's counts on each cable, if there is a topology. False without memory.
  */
 bool wiring_map_traffic(const struct wiring_plan *plan, const struct fabric *fabric,
                         struct result *result);

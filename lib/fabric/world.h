@@ -9,9 +9,8 @@ struct world {
     struct timers timers;
     struct fabric_buffers buffers;
     struct model_result counts;
-    bool has_cables;
-    bool fetches_frames; /* into the cache, on their last hop */ /* between switches, which choose
-                                                                    among them by a hash */
+    bool has_cables;     /* between switches, which choose among them by a hash */
+    bool fetches_frames; /* into the cache, on their last hop */
 };
 
 static inline void world_consume(struct world *world, const struct fabric_frame *frame)

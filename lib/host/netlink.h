@@ -10,7 +10,8 @@
 /* Calls `take` for each reply, up to the kernel's acknowledgement. Returns 0 or an errno. */
 int netlink_ask(int bus, struct nlmsghdr *request, mnl_cb_t take, void *context);
 
-/* The first attribute of a type, in a message after its header of that size or in a nest; or NULL.
+/*
+ * The first attribute of a type, in a message after its header of that size or in a nest; or NULL.
  */
 const struct nlattr *netlink_find(const struct nlmsghdr *message, size_t header_bytes,
                                   uint16_t type);

@@ -65,7 +65,8 @@ static bool fail_unknown(struct import *import, const struct pasted *text)
                                           "Arista EOS, and the output of mlnx_qos");
 }
 
-/* Tries to read a text and those of its format after it as one device. Marks the ones that it took.
+/*
+ * Tries to read a text and those of its format after it as one device. Marks the ones that it took.
  */
 static bool read_as_parts(struct import *import, const struct pasted *texts,
                           const struct reader **readers, size_t count)

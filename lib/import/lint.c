@@ -15,7 +15,8 @@ static bool check_pfc_is_on(const struct lint *lint)
     bool has_no_drop = false;
     for (int i = 0; i < PRIORITY_COUNT; i++) {
         struct fact no_drop = lint->qos->priorities[i].is_no_drop;
-        /* A no-drop class for the whole switch says nothing of a port that sorts nothing into it.
+        /*
+         * A no-drop class for the whole switch says nothing of a port that sorts nothing into it.
          */
         if (!is_true(no_drop) || (!is_true(mode) && !qos_codes_of_priority(lint->qos, (unsigned)i)))
             continue;
@@ -73,7 +74,8 @@ static struct lossless_classes lossless_classes_of(const struct lint *lint)
     return all;
 }
 
-/* Returns whether it is an error. Beside a class that was made lossless, it needs a stronger sign.
+/*
+ * Returns whether it is an error. Beside a class that was made lossless, it needs a stronger sign.
  */
 static bool check_lossy_class(const struct lint *lint, const struct port_class *class,
                               const struct lossless_classes *lossless)

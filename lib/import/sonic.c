@@ -82,7 +82,8 @@ static void read_queues(const struct port_row *row, struct layer *port)
                               sizeof(struct qos_queue));
 }
 
-/* The port's own facts are each priority group's headroom: UNMEASURED if the switch works it out.
+/*
+ * The port's own facts are each priority group's headroom: UNMEASURED if the switch works it out.
  */
 static void read_buffers(const struct port_row *row, struct layer *port)
 {

@@ -1,4 +1,5 @@
-/* Fits RED's curve to counts of marks by depth. It is arithmetic alone, and depths are in frames.
+/*
+ * Fits RED's curve to counts of marks by depth. It is arithmetic alone, and depths are in frames.
  */
 #pragma once
 

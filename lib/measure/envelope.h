@@ -1,4 +1,5 @@
-/* The trial for which a bench's ports are opened. It never runs, but every experiment fits in it.
+/*
+ * The trial for which a bench's ports are opened. It never runs, but every experiment fits in it.
  */
 #pragma once
 

@@ -21,7 +21,8 @@ struct mark_sampler {
     int64_t frames, marks;
 };
 
-/* For the switch's port towards `to`. NULL, with the bench in doubt or not, if it cannot be filled.
+/*
+ * For the switch's port towards `to`. NULL, with the bench in doubt or not, if it cannot be filled.
  */
 struct mark_sampler *marks_begin(struct bench *bench, size_t to, uint8_t code, int64_t frame_bytes);
 

@@ -17,7 +17,8 @@ int64_t paths_mtu(struct bench *bench, size_t from, size_t to, uint8_t code, int
 #define SMALL_PACKET_BYTES 108
 #define DSCP_NEVER_ARRIVED (-1)
 
-/* The DSCP with which each code arrives over a hop. One frame that differs from the sent decides.
+/*
+ * The DSCP with which each code arrives over a hop. One frame that differs from the sent decides.
  */
 void paths_arriving_dscps(struct bench *bench, size_t from, int dscps[DSCP_COUNT]);
 

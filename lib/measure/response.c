@@ -5,7 +5,8 @@
 /* The tester can only add delay, so the quickest of a few tries is the truest. */
 #define TRIES 3
 
-/* Small frames take up to three times their length in cells, so they go at this part of the rate.
+/*
+ * Small frames take up to three times their length in cells, so they go at this part of the rate.
  */
 #define RATE_DIVISOR 4
 #define MOST_FRAMES 20000
@@ -74,7 +75,8 @@ static void try_once(struct bench *bench, const struct filler *filler, struct lo
     if (passed == 0 || passed == counts->record_count)
         return;
     double idle_ns = (double)bench->hops[filler->from].latency_ns;
-    /* A sender that was late does no harm if the first frame that was held was on its way in time.
+    /*
+     * A sender that was late does no harm if the first frame that was held was on its way in time.
      */
     const struct frame_record *held = &counts->records[passed];
     bool was_in_time =
@@ -85,7 +87,8 @@ static void try_once(struct bench *bench, const struct filler *filler, struct lo
                                         : outcome_time_error_ns(bench)));
     double flight_ns = idle_ns + frame_time_ns(load.frame_bytes, bench_bps(bench, filler->to)) -
                        frame_time_ns(SMALL_FRAME_BYTES, bench_bps(bench, filler->to));
-    /* A lesser load reaches the NIC in bursts, a microsecond apart, between which nothing can show.
+    /*
+     * A lesser load reaches the NIC in bursts, a microsecond apart, between which nothing can show.
      */
     keep_least(&response->stop_ns,
                (double)(held[-1].arrival_ns - hold.start_ns) - flight_ns -

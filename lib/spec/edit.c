@@ -206,7 +206,8 @@ static const struct node *without(const struct editor *editor, const struct node
     return NULL;
 }
 
-/* A profile's flows, a policy's classes or a topology's switches: a path need not spell that out.
+/*
+ * A profile's flows, a policy's classes or a topology's switches: a path need not spell that out.
  */
 static const struct field *main_list_of(const struct schema *schema)
 {

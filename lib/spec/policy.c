@@ -153,7 +153,8 @@ static bool check_order(const struct origin *origin, const char *low_key, int64_
                        high_key, origin_line(origin, high_key), format_size(high_bytes).text);
 }
 
-/* A port has one set of thresholds for each priority. Two measurements of it may differ a little.
+/*
+ * A port has one set of thresholds for each priority. Two measurements of it may differ a little.
  */
 static bool check_same_thresholds(const struct traffic_class *class,
                                   const struct traffic_class *earlier, struct error *error)

@@ -204,7 +204,8 @@ bool sweep_point_fail(const struct sweep *sweep, size_t point, struct error *err
     return error_append(error, "with %s: %s", values, cause.message);
 }
 
-/* Whether a value, or a part of it, is in the tree. Aliases can make that vast: then it says yes.
+/*
+ * Whether a value, or a part of it, is in the tree. Aliases can make that vast: then it says yes.
  */
 static bool holds(const struct node *tree, const struct node *value, int64_t *budget)
 {

@@ -98,7 +98,8 @@ bool crossings_count_pair(struct comparison *comparison, const struct trace pair
     return true;
 }
 
-/* A lone frame and its resend are counted in either order, and whichever is second finds the other.
+/*
+ * A lone frame and its resend are counted in either order, and whichever is second finds the other.
  */
 static bool settle_repair(struct comparison *comparison, enum side side, const struct trace *trace,
                           int32_t step)

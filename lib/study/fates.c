@@ -3,7 +3,8 @@
 /* One frame may be an accident of where a capture begins. */
 #define LEAST_MISSES_OF_THIN 2
 
-/* A router lowers the TTL. Otherwise the way back shows the lesser difference, whatever the clocks.
+/*
+ * A router lowers the TTL. Otherwise the way back shows the lesser difference, whatever the clocks.
  */
 bool crossing_is_reverse(const struct crossing *crossing)
 {

@@ -1,4 +1,5 @@
-/* Findings from PSNs and NAKs: loss and refusals; and the gaps that are the capture's own.
+/*
+ * Findings from PSNs and NAKs: loss and refusals; and the gaps that are the capture's own.
  */
 #include "base/text.h"
 #include "study/claims.h"

@@ -39,7 +39,8 @@ static void look_at_end(const struct study *study, struct half *half)
         half_note_stall(half, STALL_UNFINISHED, last, study->last_ns - last.place.time_ns);
 }
 
-/* A sender that has no answer tries again. If none was seen to, one missed frame could explain it.
+/*
+ * A sender that has no answer tries again. If none was seen to, one missed frame could explain it.
  */
 static bool may_be_missed(const struct claims *claims, const struct half *half)
 {

@@ -2,7 +2,8 @@
 #include "study/study.h"
 #include "wire/cm.h"
 
-/* A response may be this far behind the newest request, and ahead of it where the capture is thin.
+/*
+ * A response may be this far behind the newest request, and ahead of it where the capture is thin.
  */
 #define MOST_BEHIND_PSNS (1 << 17)
 #define MOST_UNSEEN_PSNS 1024

@@ -134,6 +134,7 @@ static NEVER_INLINE void observe_any_roce(struct study *study, struct sighting *
         pausers_observe_data(study, sighting);
 }
 
+/* What `count_traffic` and `totals_count_roce` come to for such a frame. Change them together. */
 static void count_plain_data(struct study *study, struct sighting *sighting)
 {
     int64_t *bin = traffic_bin(study, sighting);

@@ -75,7 +75,6 @@ struct study {
     struct arena arena;
     struct index half_index, path_index, endpoint_index, pauser_index, mac_index;
     struct path *paths, **paths_end;
-
     struct endpoint *endpoints;
     struct pauser *pausers, **pausers_end;
     int64_t paused_until_ns;

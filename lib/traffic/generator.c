@@ -1,9 +1,8 @@
 #include "traffic/generator.h"
 
-#include "trial/draws.h"
-
 #include "traffic/lane.h"
 #include "traffic/reactor.h"
+#include "trial/draws.h"
 
 #include <stdlib.h>
 
@@ -217,7 +216,8 @@ static int64_t plain_sent(const struct generator *generator)
     return sent;
 }
 
-/* Where both parts wait for room in one queue, the first gets it all. So the one behind is first.
+/*
+ * Where both parts wait for room in one queue, the first gets it all. So the one behind is first.
  */
 static int64_t poll_both(struct generator *generator, int64_t now_ns)
 {

@@ -154,8 +154,7 @@ int64_t qp_send_frame(struct qp_group *group, struct outbox *outbox, uint32_t pl
 int64_t qp_send_new_frame(struct qp_group *group, struct outbox *outbox, uint32_t place,
                           int64_t now_ns);
 
-/* How many of its next frames are new, and like its last ask for no ACK. They only move its place.
- */
+/* How many of its next frames are new and ask for no ACK, if its last was such a frame too. */
 uint32_t qp_count_middles(const struct qp_group *group, const struct qp *qp);
 
 /* qp_answers.c */

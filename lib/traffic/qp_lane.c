@@ -6,7 +6,8 @@
 /* A port that takes nothing for this long, and for all of a QP's retries, is stuck for good. */
 #define LEAST_PATIENCE_NS NS_PER_SECOND
 
-/* Among hundreds of a collective's flows, fetching one's state costs more than sending its frame.
+/*
+ * Among hundreds of a collective's flows, fetching one's state costs more than sending its frame.
  */
 #define STEPS_OF_A_LONG_TURN 8
 
@@ -52,7 +53,8 @@ static int64_t due_ps_of(const struct qp_lane *lane)
     return max_i64(agenda_first_time(&lane->sending), lane->link_ps);
 }
 
-/* Groups mostly keep their order. What a group points at can be fetched only a turn after itself.
+/*
+ * Groups mostly keep their order. What a group points at can be fetched only a turn after itself.
  */
 static void prefetch_followers(struct qp_lane *lane, uint32_t place)
 {

@@ -1,4 +1,5 @@
-/* The payload that a remote QP gets. Its byte at each offset of the buffer follows from the seed.
+/*
+ * The payload that a remote QP gets. Its byte at each offset of the buffer follows from the seed.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Draws the sizes of a stream's messages: from its mix, or from between its distribution's points.
+/*
+ * Draws the sizes of a stream's messages: from its mix, or from between its distribution's points.
  */
 #pragma once
 

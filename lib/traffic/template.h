@@ -31,8 +31,7 @@ enum {
 /* These depend only on the layout, so templates share them. The PSN's top byte asks for an ACK. */
 struct icrc_terms {
     icrc_table source_port[2], qpn[3], psn[4], sequence[4], time[TAG_TIME_BYTES];
-    uint8_t
-        field_bytes[TEMPLATE_HEAD_BYTES]; /* which byte of a QP's fields each takes, as a shuffle */
+    uint8_t field_bytes[TEMPLATE_HEAD_BYTES]; /* the shuffle of a QP's fields into a head */
     struct template_layout layout;
     struct icrc_terms *next;
 };

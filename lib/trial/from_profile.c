@@ -17,7 +17,8 @@
 #define MOST_RECORDS_IN_ALL (4 * MEGA)
 #define MOST_SIZES_IN_ALL MEGA
 
-/* A trial that ends when it is done starts with bins for this long, which widen if it takes more.
+/*
+ * A trial that ends when it is done starts with bins for this long, which widen if it takes more.
  */
 #define FIRST_SERIES_SPAN_NS NS_PER_MS
 

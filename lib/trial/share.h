@@ -7,7 +7,8 @@ struct share {
     size_t index, count;
 };
 
-/* The part of a stream's QPs that is a share's, with their part of its rate. False if it has none.
+/*
+ * The part of a stream's QPs that is a share's, with their part of its rate. False if it has none.
  */
 bool stream_share(const struct stream *whole, struct share share, struct stream *part);
 

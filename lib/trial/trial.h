@@ -143,7 +143,8 @@ struct trial {
     bool listens;
     uint32_t heard_mtu_bytes;
 
-    /* The caller's, in a replay. It has all frames, and the streams and storms only describe them.
+    /*
+     * The caller's, in a replay. It has all frames, and the streams and storms only describe them.
      */
     const struct tape *tape;
 

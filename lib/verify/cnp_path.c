@@ -1,4 +1,5 @@
-/* CNPs keep their class and their latency while the data that they speak of is congested or held.
+/*
+ * CNPs keep their class and their latency while the data that they speak of is congested or held.
  */
 #include "measure/holds.h"
 #include "measure/storms.h"

@@ -8,7 +8,8 @@
 int64_t congestion_span_ns(const struct inquiry *inquiry, const struct filler *filler,
                            int64_t least_bytes);
 
-/* The senders go at full rate for this long, or as far as pauses let them. Returns the first load.
+/*
+ * The senders go at full rate for this long, or as far as pauses let them. Returns the first load.
  */
 size_t congestion_add(struct bench *bench, const struct filler *filler, int64_t start_ns,
                       int64_t span_ns);

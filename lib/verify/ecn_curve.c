@@ -1,4 +1,5 @@
-/* A queue marks along the policy's curve, before its senders are paused, and never marks Not-ECT.
+/*
+ * A queue marks along the policy's curve, before its senders are paused, and never marks Not-ECT.
  */
 #include "measure/curve.h"
 #include "measure/levels.h"

@@ -1,4 +1,5 @@
-/* Under incast a lossless class pauses and loses nothing, and a lossy one drops and never pauses.
+/*
+ * Under incast a lossless class pauses and loses nothing, and a lossy one drops and never pauses.
  */
 #include "base/random.h"
 #include "measure/holds.h"

@@ -74,7 +74,8 @@ static void add_victim(struct inquiry *inquiry, struct victims *victims,
         (struct victim){load, experiment_add_load(bench, load), class};
 }
 
-/* The other classes go from a sender of the congestion to `to`; its own class goes the other way.
+/*
+ * The other classes go from a sender of the congestion to `to`; its own class goes the other way.
  */
 static void add_victims(struct inquiry *inquiry, struct victims *victims,
                         const struct filler *filler, size_t to)

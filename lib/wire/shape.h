@@ -1,6 +1,8 @@
 /*
  * The bytes that steer the parser through RoCEv2 in IPv4, on Ethernet with one tag at most. Frames
- * with one shape differ only in fields that can be read straight from their place.
+ * with one shape differ only in fields that can be read straight from their place. A capture
+ * mixes hosts and marks, so this asks less than `frame_is_like`, which lets frames be counted as
+ * one.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Starts the real EAL with no PCI bus and no hugepages, and probes the fake's ports in its place.
+/*
+ * Starts the real EAL with no PCI bus and no hugepages, and probes the fake's ports in its place.
  */
 #include "fake.h"
 

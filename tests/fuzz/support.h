@@ -1,4 +1,5 @@
-/* What the fuzz targets share. They write files where they run, so start them in an empty folder.
+/*
+ * What the fuzz targets share. They write files where they run, so start them in an empty folder.
  */
 #pragma once
 

@@ -28,9 +28,7 @@ static void take_burst(struct rte_mbuf **mbufs)
 
 TEST(chained_shared_external_and_foreign_mbufs_are_released_whole)
 {
-    char *words[] = {"test", "--no-pci", "--no-huge", "--no-shconf", "--no-telemetry", "-m", "64"};
     struct error error;
-    assert_true(rte_eal_init(COUNT_OF(words), words) > 0);
     assert_true(pool_create(&pools[0], "a", BUFFERS, 64, SOCKET_ID_ANY, &error));
     assert_true(pool_create(&pools[1], "b", BUFFERS, 64, SOCKET_ID_ANY, &error));
     struct rte_mbuf *mbufs[BURST];
@@ -78,5 +76,11 @@ TEST(one_threads_pool_grows_to_its_limit_and_reuses_the_last_buffer_first)
     pool_free(&pool);
 }
 
-RUN_TESTS(cmocka_unit_test(chained_shared_external_and_foreign_mbufs_are_released_whole),
-          cmocka_unit_test(one_threads_pool_grows_to_its_limit_and_reuses_the_last_buffer_first))
+int main(void)
+{
+    char *words[] = {"test", "--no-pci", "--no-huge", "--no-shconf", "--no-telemetry", "-m", "64"};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(chained_shared_external_and_foreign_mbufs_are_released_whole),
+        cmocka_unit_test(one_threads_pool_grows_to_its_limit_and_reuses_the_last_buffer_first)};
+    return rte_eal_init(COUNT_OF(words), words) < 0 || cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -4,10 +4,11 @@
 #include "base/random.h"
 #include "study/study.h"
 #include "wire/build.h"
+#include "wire/cm.h"
 
 #include <stdlib.h>
 
-enum { SENDERS = 6, BATCH = 8, ROOM_BYTES = 512, FRAMES = 6000 };
+enum { SENDERS = 6, BATCH = 8, ROOM_BYTES = 512, FRAMES = 6000, FRAMES_OF_A_CONNECTION = 2500 };
 
 struct sender {
     struct frame_path path;
@@ -85,6 +86,22 @@ static struct record record_of(struct sender *sender, uint8_t *data, struct rand
     return (struct record){data, (uint32_t)min_i64(length, sender->snap_bytes), .length = length};
 }
 
+/* The connection manager's request from the first sender, or the reply from the second. */
+static struct record connecting(const struct sender *sender, bool is_reply, uint8_t *data)
+{
+    enum { UD_SEND = 0x64, CLASS_CM = 7 };
+    struct frame_content content = sender->content;
+    content.opcode = UD_SEND;
+    content.qpn = CM_QPN;
+    memset(data, 0, ROOM_BYTES);
+    struct frame_geometry at = frame_build(data, &sender->path, &content);
+    uint8_t *message = data + at.payload_at;
+    message[1] = CLASS_CM;
+    store_be16(message + 16, is_reply ? CM_REPLY : CM_REQUEST);
+    store_be32(message + (is_reply ? 36 : 56), sender_of(!is_reply).content.qpn << 8);
+    return (struct record){data, at.length - ICRC_BYTES, .length = at.length};
+}
+
 static void observe_in_full(struct study *study, const struct played *played)
 {
     struct sighting fresh = {0};
@@ -113,7 +130,7 @@ static void assert_paths_alike(const struct path *a, const struct path *b)
         ASSERT_ALIKE(&a->events[i], &b->events[i], count, has_vlan);
     ASSERT_ALIKE(a, b, icrc_ok, crossing);
     ASSERT_ALIKE(a->to, b->to, marked_paths, largest.length_ns);
-    for (const struct half *x = a->halves, *y = b->halves; x || y; x = x->next, y = y->next)
+    for (const struct half *x = a->halves, *y = b->halves; x && y; x = x->next, y = y->next)
         assert_halves_alike(x, y);
 }
 
@@ -127,7 +144,8 @@ static void assert_studies_alike(const struct study *a, const struct study *b)
     for (uint32_t column = 0; column < a->traffic->series.layout.column_count; column++)
         assert_int_equal(series_total(&a->traffic->series, column),
                          series_total(&b->traffic->series, column));
-    for (const struct path *x = a->paths, *y = b->paths; x || y; x = x->next, y = y->next)
+    assert_int_equal(a->half_index.count, b->half_index.count);
+    for (const struct path *x = a->paths, *y = b->paths; x && y; x = x->next, y = y->next)
         assert_paths_alike(x, y);
 }
 
@@ -139,7 +157,9 @@ static void count_habit(void *context, const struct study *study, const struct s
 
 static void study_both_ways(const struct policy *policy, uint64_t seed)
 {
-    static const struct vantage vantage = {.link_type = LINK_ETHERNET, .is_readable = true};
+    static const struct vantage vantages[] = {
+        {.link_type = LINK_ETHERNET, .is_readable = true},
+        {.link_type = LINK_ETHERNET, .number = 1, .is_readable = true}};
     const struct study_settings settings = {policy, .roce_port = UDP_PORT_ROCE};
     struct study *quick = study_create(&settings), *full = study_create(&settings);
     struct random random = random_seeded(seed, 0);
@@ -156,8 +176,11 @@ static void study_both_ways(const struct policy *policy, uint64_t seed)
             size_t who = random_below(&random, SENDERS);
             if (random_below(&random, 4) == 0)
                 change(&senders[who], &usual[who], &random);
-            played[i] =
-                (struct played){record_of(&senders[who], data[i], &random), &vantage, ++number};
+            int64_t step = ++number % FRAMES_OF_A_CONNECTION;
+            played[i] = (struct played){step < 2 ? connecting(&usual[step], step, data[i])
+                                                 : record_of(&senders[who], data[i], &random),
+                                        &vantages[random_below(&random, 20) == 0], number};
+            senders[0].content.psn = step == 1 ? BTH_24_BITS : senders[0].content.psn;
             played[i].record.time_ns = now_ns += (int64_t)random_below(&random, 10 << seed % 16);
             observe_in_full(full, &played[i]);
         }

@@ -1,4 +1,5 @@
-/* What changed from one result, the baseline, to another. docs/compare.md describes the document.
+/*
+ * What changed from one result, the baseline, to another. docs/compare.md describes the document.
  */
 #pragma once
 
