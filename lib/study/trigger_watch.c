@@ -9,6 +9,7 @@ struct trigger_watch {
     uint16_t roce_port;
     bool is_filtered;
     int64_t frames;
+    struct sighting sighting; /* of the last frame, which the next is mostly like */
     struct vantage vantages[];
 };
 
@@ -42,16 +43,16 @@ static unsigned inspect(void *context, const struct captured_frame *captured, bo
         {captured->data, captured->held_bytes, captured->length, captured->time_ns, 0},
         &watch->vantages[captured->interface],
         ++watch->frames};
-    struct sighting sighting = {0};
-    const struct frame *frame = &sighting.frame;
+    struct sighting *sighting = &watch->sighting;
+    const struct frame *frame = &sighting->frame;
     if (watch->study)
-        study_observe(watch->study, &played, &sighting);
+        study_observe(watch->study, &played, sighting);
     else
-        sighting_read(&sighting, &played, watch->roce_port);
+        sighting_read_anew(sighting, &played, watch->roce_port);
     if (!frame_is_roce(frame))
         return (unsigned)is_pause(frame) << TRIGGER_PAUSE;
-    return (unsigned)shows_loss(watch, &sighting, has_missed_any) << TRIGGER_LOSS |
-           (unsigned)(sighting.nak < NAK_NOT_READY) << TRIGGER_NAK |
+    return (unsigned)shows_loss(watch, sighting, has_missed_any) << TRIGGER_LOSS |
+           (unsigned)(sighting->nak < NAK_NOT_READY) << TRIGGER_NAK |
            (unsigned)(tos_ecn(frame->tos) == ECN_CE) << TRIGGER_CE |
            (unsigned)(frame->opcode == OPCODE_CNP) << TRIGGER_CNP;
 }
