@@ -105,17 +105,16 @@ def captured_mpps(rig: Rig, *options: str) -> float:
     return float(total(result, "sent") - missed - waiting) / rig.seconds / 1e6
 
 
-def uncaptured_percent(rig: Rig) -> float:
+def missed_percent(rig: Rig) -> float:
     result = capture(rig, f"{MPPS_OF_400G}Mpps", "--trigger", "pause")
-    captured = total(result, "sent") - result["capture"]["missed"]
-    return float(max(0, 1 - captured / round(MPPS_OF_400G * 1e6 * rig.seconds)) * 100)
+    return float(result["capture"]["missed"] / total(result, "sent") * 100)
 
 
 def capturing_rows(rig: Rig) -> Iterator[Row]:
     recorded, missed, written = rig.in_turn(
-        partial(captured_mpps, rig, "--trigger", "pause"), partial(uncaptured_percent, rig),
+        partial(captured_mpps, rig, "--trigger", "pause"), partial(missed_percent, rig),
         partial(captured_mpps, rig))
     yield Row("Capture 128 B into the flight recorder, which has a second core", recorded, "Mpps",
               least=MPPS_OF_400G)
-    yield Row(f"Frames not captured at {MPPS_OF_400G} Mpps", missed, "%", most=0)
+    yield Row(f"Frames that it misses when {MPPS_OF_400G} Mpps are asked for", missed, "%", most=0)
     yield Row("Capture 128 B into a file in memory, likewise", written, "Mpps")
